@@ -1,0 +1,3 @@
+from sandcert.cli import main
+
+main(prog_name="sandcert")

@@ -1,0 +1,63 @@
+"""The `sandcert` command. Each subcommand is a module with a `command`, imported only when it is used."""
+
+import importlib
+import sys
+
+import click
+
+from sandcert.contract.errors import Unavailable, UsageError
+from sandcert.text import printable
+
+# The summaries stand here so that `--help` imports no subcommand.
+COMMANDS = {
+    "run": "Check a sandbox service, a platform or a task's evidence.",
+    "list": "List the requirements.",
+    "explain": "Show one requirement in full.",
+    "init": "Write a configuration and a driver to start from.",
+    "selftest": "Run each requirement against the fault that it must catch.",
+    "canary": "Listen where a remote sandbox could reach, for network checks.",
+    "serve": "Serve the reference platform and sandbox.",
+    "plan": "Say where each task of a task list should run.",
+    "manifest": "Write a task's manifests from its files.",
+    "verify-mac": "Verify an Apple code signature, on any system.",
+    "mac-node": "On a Mac: check a product with Apple's tools and sign a receipt.",
+    "verify-report": "Verify a signed report, offline.",
+    "baseline": "Write a baseline of known failures from a report.",
+    "compare": "Compare two runs, or several vendors.",
+    "merge": "Join the parts of a split run into one report.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader of a pipe has left
+        except (UsageError, OSError) as error:
+            status, message = 2, str(error)
+        except Unavailable as error:
+            status, message = 3, str(error)
+        except KeyboardInterrupt:
+            status, message = 130, "interrupted"
+        click.echo(f"sandcert: {printable(message)}", err=True)
+        sys.exit(status)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sandcert")
+def main() -> None:
+    """May this agent-sandbox platform go live? Start with: sandcert run --reference"""

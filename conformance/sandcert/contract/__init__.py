@@ -1,0 +1,1 @@
+"""What a target implements. Imports nothing else of ours."""

@@ -1,0 +1,1 @@
+"""From requirement to verdict."""

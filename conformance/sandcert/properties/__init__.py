@@ -1,0 +1,1 @@
+"""Hypothesis properties and state machines, a module or package for each profile."""

@@ -1,0 +1,1 @@
+"""The pytest-bdd steps behind the features, a package for each profile."""
