@@ -1,1 +1,79 @@
-"""One module for each real system."""
+"""Turns a TARGET such as `docker:IMAGE` into a provider or platform. A driver is imported only when named.
+
+A sandbox driver's module has `provider(argument)`. A platform driver's has `platform(argument, context)`.
+"""
+
+import importlib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from sandcert.contract.errors import UsageError
+from sandcert.contract.sandbox import Provider
+from sandcert.settings import Settings
+
+# The module for each name, and how its target is written.
+SANDBOX_DRIVERS = {
+    "py": ("python", "py:module:factory"),
+    "docker": ("docker", "docker:IMAGE"),
+    "wrap": ("wrap", "wrap:COMMAND"),
+    "e2b": ("e2b", "e2b[:TEMPLATE]"),
+    "sandrpod": ("sandrpod", "sandrpod:URL"),
+    "deepagents": ("deepagents", "deepagents:module:factory"),
+}
+PLATFORM_DRIVERS = {
+    "py": ("python", "py:module:factory"),
+    "http": ("http", "http://HOST"),
+    "https": ("http", "https://HOST"),
+    "sandrpod": ("sandrpod_platform", "sandrpod:URL"),
+    "harness": ("harness", "harness"),
+}
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the suite lends to a platform driver."""
+
+    target: str
+    folder: Path
+    """Removed when the run ends."""
+    provider: Callable[[], Provider]
+    """The run's `--sandbox`, or else the reference sandbox."""
+
+
+def open_sandbox(target: str | None) -> Provider:
+    """No target means the reference."""
+    if target is None:
+        provider: Provider = importlib.import_module("sandcert_reference.sandbox").provider()
+        return provider
+    driver, argument = _driver(target, SANDBOX_DRIVERS, "sandbox")
+    provider = driver.provider(argument)
+    return provider
+
+
+def open_platform(target: str | None, folder: Path, provider: Callable[[], Provider]) -> object:
+    if target is None:
+        return importlib.import_module("sandcert_reference.platform").ReferencePlatform(
+            folder, provider(), testing=True
+        )
+    driver, argument = _driver(target, PLATFORM_DRIVERS, "platform")
+    return driver.platform(argument, Context(target, folder, provider))
+
+
+def open_evidence(settings: Settings, folder: Path) -> Any:
+    driver = importlib.import_module(f"{__name__}.evidence")
+    return driver.evidence(settings) if settings.evidence else driver.sample(folder)
+
+
+def _driver(target: str, table: Mapping[str, tuple[str, str]], kind: str) -> tuple[ModuleType, str]:
+    name, _, argument = target.partition(":")
+    if name.lower() not in table:
+        raise UsageError(
+            f"{target!r} is no {kind} target; use one of: {', '.join(form for _, form in table.values())}"
+        )
+    module, form = table[name.lower()]
+    if not argument.strip() and form.startswith(f"{name.lower()}:"):
+        raise UsageError(f"the {kind} target {target!r} is incomplete; write it as {form}")
+    return importlib.import_module(f"{__name__}.{module}"), argument

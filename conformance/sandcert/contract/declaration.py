@@ -1,0 +1,44 @@
+"""What a target or its driver says of itself. Reports keep this apart from what was observed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+# What a requirement can be `@about`, and so what a driver can supply or fail to show.
+ASPECTS = {
+    "lifetime": "a sandbox ends by itself when its time is up",
+    "lifecycle": "creating, destroying and the status of a sandbox",
+    "timeout": "a command is ended at its time-out",
+    "stdin": "a command's standard input",
+    "cwd": "a command's working directory",
+    "env": "a command's own variables",
+    "streams": "stdout and stderr arrive apart",
+    "binary-output": "output that is not UTF-8 text",
+    "files": "reading and writing files other than by command",
+    "parents": "a write makes missing parent folders",
+    "network": "turning a sandbox's network off",
+}
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """Set as the attribute `declaration` of a provider or platform. Every field is optional."""
+
+    versions: Mapping[str, str] = field(default_factory=dict)
+    """Of the driver's SDK and the server, as really found."""
+    supplies: frozenset[str] = frozenset()
+    """Aspects that the driver does itself. They are not credited to the vendor."""
+    cannot_show: frozenset[str] = frozenset()
+    """Aspects that the transport hides. They are not held against the vendor."""
+    limits: Mapping[str, float] = field(default_factory=dict)
+    """Numbers that differ from the defaults, by the names that requirements ask for."""
+    notes: tuple[str, ...] = ()
+    host_address: str | None = None
+    """Where a sandbox with a network finds the machine that runs the suite, if not on loopback."""
+
+    def __post_init__(self) -> None:
+        if unknown := {*self.supplies, *self.cannot_show} - ASPECTS.keys():
+            raise ValueError(f"unknown aspects {sorted(unknown)}; choose from {', '.join(ASPECTS)}")
+
+
+def declaration_of(target: object) -> Declaration:
+    return getattr(target, "declaration", None) or Declaration()

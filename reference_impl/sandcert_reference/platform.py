@@ -1,0 +1,96 @@
+"""The reference platform as one object, with an attribute for each topic of the contract."""
+
+import os
+import time
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Self
+
+from sandcert.contract.declaration import Declaration, declaration_of
+from sandcert.contract.platform import topics
+from sandcert.contract.sandbox import Provider
+from sandcert_reference import fleet, governance, tasks
+from sandcert_reference.site import Service, Site
+
+_AREAS = (tasks, fleet, governance)
+
+
+class ClockHook(Service):
+    _own_zone = os.environ.get("TZ")
+
+    def now(self) -> datetime:
+        return self.site.clock.now()
+
+    def hold(self, at: datetime) -> None:
+        self.site.clock.hold(at)
+        _tick(self.site)
+
+    def release(self) -> None:
+        self.site.clock.release()
+
+    def set_zone(self, hours_east: int | None) -> None:
+        zone = self._own_zone if hours_east is None else f"TEST{-hours_east:+d}"  # POSIX counts westward
+        if zone is None:
+            os.environ.pop("TZ", None)
+        else:
+            os.environ["TZ"] = zone
+        time.tzset()
+
+
+class ProcessHook(Service):
+    def restart(self) -> None:
+        self.site.forget()
+        _recover(self.site)
+
+
+_SERVICES: dict[str, type[Service]] = {"clock": ClockHook, "process": ProcessHook}
+for _area in _AREAS:
+    _SERVICES |= _area.TOPICS
+
+
+def _tick(site: Site) -> None:
+    for service in dict.fromkeys(_SERVICES.values()):
+        site.get(service).tick()
+
+
+def _recover(site: Site) -> None:
+    for service in dict.fromkeys(_SERVICES.values()):
+        site.get(service).recover()
+
+
+class ReferencePlatform:
+    """Operator hooks exist only when `testing`."""
+
+    def __init__(
+        self, folder: Path, provider: Provider, *, database_url: str | None = None, testing: bool = False
+    ) -> None:
+        self.site = Site(folder, provider, database_url)
+        self.declaration = Declaration(
+            versions={"sandcert_reference": version("sandcert"), "database": self.site.database.version},
+            notes=tuple(note for area in _AREAS for note in area.NOTES),
+            host_address=declaration_of(provider).host_address,
+        )
+        self._testing = testing
+        _recover(self.site)
+
+    def __getattr__(self, topic: str) -> Service:
+        if topic not in _SERVICES or (topics()[topic].is_hook and not self._testing):
+            raise AttributeError(topic)
+        return self.site.get(_SERVICES[topic])
+
+    def tick(self) -> None:
+        """A server calls this about once a second."""
+        _tick(self.site)
+
+    def replace(self, subclass: type[Service]) -> Self:
+        """Put a subclass in the place of the service that it extends."""
+        extended = [
+            base for base in subclass.__mro__[1:] if issubclass(base, Service) and base is not Service
+        ]
+        self.site.classes |= dict.fromkeys(extended, subclass)
+        self.site.forget()
+        return self
+
+    def close(self) -> None:
+        self.site.forget()

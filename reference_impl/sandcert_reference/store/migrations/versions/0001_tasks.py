@@ -1,0 +1,8 @@
+"""The tasks tables."""
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    pass
