@@ -46,7 +46,7 @@ class Context:
 def open_sandbox(target: str | None) -> Provider:
     """No target means the reference."""
     if target is None:
-        provider: Provider = importlib.import_module("sandcert_reference.sandbox").provider()
+        provider: Provider = importlib.import_module(f"{__name__}.reference").provider()
         return provider
     driver, argument = _driver(target, SANDBOX_DRIVERS, "sandbox")
     provider = driver.provider(argument)
