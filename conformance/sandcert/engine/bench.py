@@ -1,6 +1,7 @@
 """Tries requirements on the open targets, many at once."""
 
 import contextlib
+import dataclasses
 import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -59,6 +60,7 @@ class Bench:
             kind: _Lane(places) for kind, places in (_AT_ONCE | {"sandbox": settings.max_sandboxes}).items()
         }
         self._started: dict[str, list[Future[CaseResult]]] = {}
+        self._experiments: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -67,18 +69,25 @@ class Bench:
         self.close()
 
     def open(self, requirements: Sequence[Requirement]) -> None:
-        self.targets.open({each.kind for each in requirements})
+        self.targets.open({each.kind for each in requirements} - self.targets.by_kind.keys())
 
     def start(self, requirements: Iterable[Requirement]) -> None:
         """Waits go first so that the rest fills them; cases that need the target to themselves go last."""
         waiting = [each for each in requirements if each.id not in self._started]
+        self.open(waiting)
         for profile in {each.profile for each in waiting}:
             definitions(profile)  # imported here, on one thread
-        for each in sorted(waiting, key=lambda each: (_is_exclusive(each), not each.slow, -each.sandboxes)):
-            cases = () if self._hindrance(each) else each.cases
-            self._started[each.id] = [
-                self._lanes[each.kind].pool.submit(self._try, each, case) for case in cases
-            ]
+        jobs = []
+        for each in waiting:
+            for case in () if self._hindrance(each) else each.cases:
+                follows = each.shares in self._experiments
+                jobs.append((dataclasses.replace(each, sandboxes=0, slow=False) if follows else each, case, follows))
+                self._experiments.update(filter(None, [each.shares]))
+        started: dict[str, list[Future[CaseResult]]] = {each.id: [] for each in waiting}
+        jobs.sort(key=lambda job: (_is_exclusive(job[0]), job[2], not job[0].slow, -job[0].sandboxes))
+        for each, case, _ in jobs:
+            started[each.id].append(self._lanes[each.kind].pool.submit(self._try, each, case))
+        self._started |= started
 
     def result(self, requirement: Requirement) -> RequirementResult:
         """Wait for the verdict."""
@@ -89,13 +98,14 @@ class Bench:
         if subject == "target" and set(requirement.about) & {*declared.supplies, *declared.cannot_show}:
             subject = "driver"
         cases = [future.result() for future in self._started[requirement.id]]
-        result = result_of(requirement, subject, cases, self._hindrance(requirement))
-        return result.cleaned(self.secrets)
+        return result_of(requirement, subject, cases, self._hindrance(requirement))
 
-    def progress(self) -> tuple[int, int]:
-        """How many of the started requirements have their verdict, and how many there are."""
-        started = list(self._started.values())
-        return sum(all(future.done() for future in futures) for futures in started), len(started)
+    def has_started(self, requirement: Requirement) -> bool:
+        return requirement.id in self._started
+
+    def finished(self) -> int:
+        """How many requirements have their verdict."""
+        return sum(all(future.done() for future in futures) for futures in list(self._started.values()))
 
     @property
     def secrets(self) -> list[str]:

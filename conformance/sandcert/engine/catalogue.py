@@ -17,7 +17,7 @@ from sandcert.engine.requirement import LAUNCH, LAUNCH_ITEMS, PROFILES, Case, Ph
 FEATURES = Path(__file__).parent.parent / "features"
 _ID = re.compile(r"[A-Z]+-\d{3}")
 _FLAGS = {"MUST", "SHOULD", "exclusive", "slow", *LAUNCH_ITEMS}
-_VALUED = ("needs:", "about:", "witness:", "sandboxes:")
+_VALUED = ("needs:", "about:", "witness:", "sandboxes:", "shares:")
 
 
 @functools.cache
@@ -94,6 +94,7 @@ def _requirement(scenario: gherkin.ScenarioTemplate, path: Path, lines: list[str
         sandboxes=int(next(iter(values("sandboxes")), 0)),
         exclusive="exclusive" in tags,
         slow="slow" in tags,
+        shares=next(iter(values("shares")), ""),
     )
 
 

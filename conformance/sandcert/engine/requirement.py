@@ -68,6 +68,8 @@ class Requirement:
     """How many sandboxes of its own a case holds at once. One that holds none may borrow one."""
     exclusive: bool = False
     slow: bool = False
+    shares: str = ""
+    """Names an experiment that several requirements judge. Only the first case to start holds its sandboxes."""
 
     @property
     def kind(self) -> Kind:
