@@ -15,6 +15,7 @@ from sandcert.contract.platform import implemented
 from sandcert.contract.sandbox import Provider
 from sandcert.engine.checks import show
 from sandcert.engine.guard import CLEAN_UP_PATIENCE, Guard
+from sandcert.engine.launcher import canary_variables
 from sandcert.engine.requirement import Kind
 from sandcert.engine.sandboxes import Sandboxes
 from sandcert.settings import Settings
@@ -61,7 +62,8 @@ class Targets:
 
     def open(self, kinds: Collection[Kind]) -> None:
         settings = self._settings
-        if "sandbox" in kinds or ("platform" in kinds and settings.sandbox):
+        canary_variables()
+        if "sandbox" in kinds or ("platform" in kinds and settings.sandbox and "sandbox" not in self.by_kind):
             with self._opening("sandbox", settings.sandbox) as target:
                 target.system = self._fault(self._provider(target, settings.sandbox))
                 target.sandboxes = self._ledger(target, target.system)
