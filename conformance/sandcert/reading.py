@@ -1,12 +1,34 @@
 """Reading the files that users write, with errors that name the cause."""
 
+import tomllib
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Annotated, Any, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError, model_validator
 
 from sandcert.contract.errors import UsageError
 
+M = TypeVar("M", bound=BaseModel)
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+MAX_TOML_BYTES = 1 << 20
 _MOST_PROBLEMS = 5
+
+
+class Table(BaseModel):
+    """Keys may be in any letter case, with - or _. An unknown key is an error, since it may be a typo."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spell_keys(cls, table: object) -> object:
+        if not isinstance(table, Mapping):
+            return table
+        spelled = {key.lower().replace("-", "_"): value for key, value in table.items()}
+        if len(spelled) < len(table):
+            raise ValueError("an option is given twice, in two spellings")
+        return spelled
 
 
 def read_text(path: Path, max_bytes: int) -> str:
@@ -18,6 +40,20 @@ def read_text(path: Path, max_bytes: int) -> str:
         raise UsageError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from None
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, MAX_TOML_BYTES))
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path}: not valid TOML: {error}") from None
+
+
+def validate(model: type[M], data: object, where: str = "") -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise UsageError(where + describe(error)) from None
 
 
 def describe(error: ValidationError) -> str:

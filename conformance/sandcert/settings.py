@@ -1,53 +1,30 @@
 """The options of a run, from `sandcert.toml` or `[tool.sandcert]`, overridden by the command line."""
 
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     StringConstraints,
-    ValidationError,
     model_validator,
 )
 
-from sandcert.contract.errors import UsageError
-from sandcert.reading import describe, read_text
+from sandcert.reading import Table, Text, read_toml, validate
 
-MAX_BYTES = 1 << 20
-Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Texts = Annotated[
-    tuple[Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Location = Annotated[Path, BeforeValidator(lambda value: value or None)]  # "" would mean the current folder
 
 
-class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _spell_keys(cls, table: object) -> object:
-        if not isinstance(table, Mapping):
-            return table
-        spelled = {key.lower().replace("-", "_"): value for key, value in table.items()}
-        if len(spelled) < len(table):
-            raise ValueError("an option is given twice, in two spellings")
-        return spelled
-
-
-class Production(_Table):
+class Production(Table):
     """The user's own production, which a task must not reach. Probes write nothing there."""
 
     addresses: tuple[Annotated[str, StringConstraints(pattern=r"^[\w.:\[\]-]+:\d{1,5}$")], ...] = ()
     secret_variables: tuple[Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")], ...] = ()
 
 
-class Mac(_Table):
+class Mac(Table):
     """Whom to trust for Apple work."""
 
     not_applicable: Text | None = None
@@ -60,7 +37,9 @@ class Mac(_Table):
     """Certificates to trust beside Apple's root, for rehearsals."""
 
 
-class Settings(_Table):
+class Settings(Table):
+    config: Location | None = None
+    """The file that was named on the command line."""
     reference: bool = False
     sandbox: Text | None = None
     platform: Text | None = None
@@ -99,33 +78,23 @@ class Settings(_Table):
 _TARGETS = ("reference", "sandbox", "platform", "evidence")
 
 
-def load_settings(given: Mapping[str, Any], config: Path | None = None) -> Settings:
+def load_settings(given: Mapping[str, Any]) -> Settings:
     """`given` holds command-line options, None or empty where absent. Its targets replace all of the file's."""
     options = {name: value for name, value in given.items() if value not in (None, ()) and value is not False}
-    source = config or next(
+    source = options.get("config") or next(
         (path for path in map(Path, ("sandcert.toml", "pyproject.toml")) if path.is_file()), None
     )
     stored: dict[str, Any] = {}
     if source:
-        stored = _validate(_read(source), f"{source}: ").model_dump(exclude_unset=True)
+        stored = validate(Settings, _read(source), f"{source}: ").model_dump(exclude_unset=True)
     if any(name in options for name in _TARGETS):
         stored = {name: value for name, value in stored.items() if name not in _TARGETS}
-    return _validate(stored | options, "")
+    return validate(Settings, stored | options)
 
 
 def _read(path: Path) -> object:
-    try:
-        document = tomllib.loads(read_text(path, MAX_BYTES))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{path}: not valid TOML: {error}") from None
+    document = read_toml(path)
     if path.name == "pyproject.toml" or "tool" in document:
         tools = document.get("tool")
         return tools.get("sandcert", {}) if isinstance(tools, dict) else {}
     return document
-
-
-def _validate(options: object, where: str) -> Settings:
-    try:
-        return Settings.model_validate(options)
-    except ValidationError as error:
-        raise UsageError(where + describe(error)) from None

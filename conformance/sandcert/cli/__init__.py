@@ -6,7 +6,7 @@ import sys
 import click
 
 from sandcert.contract.errors import Unavailable, UsageError
-from sandcert.text import printable
+from sandcert.text import safe
 
 # The summaries stand here so that `--help` imports no subcommand.
 COMMANDS = {
@@ -53,7 +53,7 @@ class Commands(click.Group):
             status, message = 3, str(error)
         except KeyboardInterrupt:
             status, message = 130, "interrupted"
-        click.echo(f"sandcert: {printable(message)}", err=True)
+        click.echo(f"sandcert: {safe(message)}", err=True)
         sys.exit(status)
 
 

@@ -24,9 +24,7 @@ def claimed(target: object, table: Mapping[str, type]) -> set[str]:
     return {
         name
         for name, protocol in table.items()
-        if all(
-            callable(getattr(target, method, None)) for method in vars(protocol) if not method.startswith("_")
-        )
+        if all(callable(getattr(target, method, None)) for method in vars(protocol) if not method.startswith("_"))
     }
 
 

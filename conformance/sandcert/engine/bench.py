@@ -56,9 +56,7 @@ class Bench:
         self._stop: Future[None] = Future()
         self.targets = Targets(settings, Guard(settings.call_timeout, self._stop), fault)
         self._pinned = pinned or {}
-        self._lanes = {
-            kind: _Lane(places) for kind, places in (_AT_ONCE | {"sandbox": settings.max_sandboxes}).items()
-        }
+        self._lanes = {kind: _Lane(places) for kind, places in (_AT_ONCE | {"sandbox": settings.max_sandboxes}).items()}
         self._started: dict[str, list[Future[CaseResult]]] = {}
         self._experiments: set[str] = set()
 
@@ -137,9 +135,7 @@ class Bench:
         return _lack(requirement, target)
 
     def _uses_sandbox_target(self, requirement: Requirement) -> bool:
-        return requirement.kind == "sandbox" or (
-            requirement.kind == "platform" and bool(self.settings.sandbox)
-        )
+        return requirement.kind == "sandbox" or (requirement.kind == "platform" and bool(self.settings.sandbox))
 
     def _try(self, requirement: Requirement, case: Case) -> CaseResult:
         lane = self._lanes[requirement.kind]
@@ -175,9 +171,7 @@ def _lack(requirement: Requirement, target: Target) -> tuple[Status, str] | None
     # What a launch item needs is never optional.
     optional: Status = "not_tested" if requirement.launch_items else "not_applicable"
     missing = [name for name in requirement.needs if name not in target.capabilities]
-    if requirement.kind == "platform" and (
-        absent := [name for name in missing if not topics()[name].is_hook]
-    ):
+    if requirement.kind == "platform" and (absent := [name for name in missing if not topics()[name].is_hook]):
         return "not_tested", f"the platform does not implement: {', '.join(absent)}"
     if "clock" in missing and requirement.kind == "platform":
         missing.remove("clock")  # the steps wait in real time, or say that the user has not allowed it

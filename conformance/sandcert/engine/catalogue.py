@@ -42,9 +42,7 @@ def pick(requirements: Sequence[Requirement], names: Iterable[str]) -> list[Requ
     """A name is an id (EXEC-007), a family of ids (EXEC) or a launch item (L4), in any letter case."""
     picked: set[str] = set()
     for name in (part.strip().upper() for name in names for part in name.split(",")):
-        ids = {
-            each.id for each in requirements if name in (each.id, each.id.split("-")[0], *each.launch_items)
-        }
+        ids = {each.id for each in requirements if name in (each.id, each.id.split("-")[0], *each.launch_items)}
         if not ids:
             close = difflib.get_close_matches(name, [each.id for each in requirements], n=1)
             hint = f"did you mean {close[0]}?" if close else "`sandcert list` shows them all"

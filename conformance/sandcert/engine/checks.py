@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from sandcert.contract.errors import Refused, Unavailable, Unsupported
+from sandcert.text import excerpt
 
 T = TypeVar("T")
 _LONGEST = 240
@@ -53,12 +54,12 @@ def show(value: object) -> str:
         return f"{type(value).__name__}: {_cut(str(value))}"
     if isinstance(value, bytes | str) and len(value) > _LONGEST:
         unit = "bytes" if isinstance(value, bytes) else "characters"
-        return f"{value[:100]!r} ... {value[-40:]!r} ({len(value):,} {unit})"
+        return f"{excerpt(value, 0, 100)!r} ... {excerpt(value, len(value) - 40, 40)!r} ({len(value):,} {unit})"
     return _cut(repr(value))
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= 2 * _LONGEST else f"{text[: 2 * _LONGEST]} ..."
+    return text if len(text) <= 2 * _LONGEST else f"{excerpt(text, 0, 2 * _LONGEST)} ..."
 
 
 def expect(holds: object, expected: str, observed: object) -> None:
@@ -73,7 +74,7 @@ def expect_equal(observed: object, expected: object, what: str) -> None:
     seen = show(observed)
     if isinstance(observed, bytes) and isinstance(expected, bytes) and len(expected) > _LONGEST:
         at = _first_difference(observed, expected)
-        seen = f"{len(observed):,} bytes, differing from byte {at:,}: {observed[at : at + 40]!r}"
+        seen = f"{len(observed):,} bytes, differing from byte {at:,}: {excerpt(observed, at, 40)!r}"
     raise Mismatch(f"{what} to be {show(expected)}", seen)
 
 

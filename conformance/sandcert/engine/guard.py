@@ -104,9 +104,7 @@ class _Guarded:
         name = f"{self._name}.{method}"
 
         def guarded(*args: Any, **kwargs: Any) -> Any:
-            shown = ", ".join(
-                [*map(_brief, args), *(f"{key}={_brief(value)}" for key, value in kwargs.items())]
-            )
+            shown = ", ".join([*map(_brief, args), *(f"{key}={_brief(value)}" for key, value in kwargs.items())])
             try:
                 value = self._call(name, lambda: found(*args, **kwargs), kwargs.get("timeout") or 0)
             except Exception as error:

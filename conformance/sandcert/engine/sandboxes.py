@@ -138,9 +138,7 @@ class Sandboxes:
                     continue
                 self._entries.remove(entry)
                 if problem := show(future.exception()) if future.done() and future.exception() else None:
-                    self._left.append(
-                        f"sandbox {getattr(entry.sandbox, 'id', '?')} was not destroyed: {problem}"
-                    )
+                    self._left.append(f"sandbox {getattr(entry.sandbox, 'id', '?')} was not destroyed: {problem}")
                 elif not future.done():
                     self._left.append(f"sandbox {entry.sandbox.id} was not destroyed: no answer")
 

@@ -26,20 +26,14 @@ MOST_OBSERVATIONS = 12
 def definitions(profile: str) -> list[StepFunctionContext]:
     """The steps in the profile's own package, and in the packages that its `USES` names."""
     package = import_tree(f"sandcert.steps.{profile}")
-    used = [
-        module for name in getattr(package[0], "USES", ()) for module in import_tree(f"sandcert.steps.{name}")
-    ]
+    used = [module for name in getattr(package[0], "USES", ()) for module in import_tree(f"sandcert.steps.{name}")]
     names = {module.__name__ for module in (*package, *used)}
-    return [
-        each for each in list(step_function_context_registry.values()) if each.step_func.__module__ in names
-    ]
+    return [each for each in list(step_function_context_registry.values()) if each.step_func.__module__ in names]
 
 
 def definition(profile: str, step: Step) -> StepFunctionContext:
     found = [
-        each
-        for each in definitions(profile)
-        if each.type in (step.phase, None) and each.parser.is_matching(step.text)
+        each for each in definitions(profile) if each.type in (step.phase, None) and each.parser.is_matching(step.text)
     ]
     if not found:
         raise LookupError(f"no step definition in {profile} matches: {step.phase} {step.text}")
@@ -75,17 +69,14 @@ def try_case(case: Case, trial: Trial, observations: Observations) -> CaseResult
                 result.status, result.reason, result.failure = _verdict(error, step, trial)
             status = result.status
         text = f"{step.keyword} {step.text}"
-        result.steps.append(
-            StepResult(phase=step.phase, text=text, status=status, observations=observations.take())
-        )
+        result.steps.append(StepResult(phase=step.phase, text=text, status=status, observations=observations.take()))
     return result
 
 
 def _call(context: StepFunctionContext, step: Step, fixtures: dict[str, Any]) -> None:
     parsed = context.parser.parse_arguments(step.text) or {}
     offered = fixtures | {
-        name: context.converters[name](value) if name in context.converters else value
-        for name, value in parsed.items()
+        name: context.converters[name](value) if name in context.converters else value for name, value in parsed.items()
     }
     if step.table is not None:
         offered["datatable"] = [list(row) for row in step.table]

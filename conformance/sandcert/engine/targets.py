@@ -81,12 +81,8 @@ class Targets:
 
     @contextlib.contextmanager
     def _opening(self, kind: Kind, name: str | None) -> Iterator[Target]:
-        folder = self._stack.enter_context(
-            tempfile.TemporaryDirectory(prefix="sandcert-", ignore_cleanup_errors=True)
-        )
-        target = self.by_kind[kind] = Target(
-            kind, name or REFERENCE, "target" if name else "reference", Path(folder)
-        )
+        folder = self._stack.enter_context(tempfile.TemporaryDirectory(prefix="sandcert-", ignore_cleanup_errors=True))
+        target = self.by_kind[kind] = Target(kind, name or REFERENCE, "target" if name else "reference", Path(folder))
         self._stack.enter_context(target.stack)
         try:
             yield target

@@ -1,7 +1,7 @@
 """The shape of `report.json`. Every other output is a rendering of it."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel
@@ -13,17 +13,20 @@ Status = Literal["pass", "fail", "waived", "not_tested", "not_applicable", "erro
 Subject = Literal["target", "driver", "reference"]
 Verdict = Literal["pass", "fail", "incomplete"]
 
+# No target or user writes these, and a weak secret such as "reference" must not be cut out of them.
+_OUR_WORDS = {"id", "status", "subject", "profile", "level", "phase", "kind", "title", "topic", "why", "gherkin"}
+
 
 class Model(BaseModel):
     def cleaned(self, secrets: Sequence[str]) -> Self:
         """A copy with no secret and no control character in any text."""
 
-        def clean(value: Any) -> Any:
+        def clean(value: Any, hidden: Sequence[str] = secrets) -> Any:
             if isinstance(value, dict):
-                return {key: clean(each) for key, each in value.items()}
+                return {printable(key): clean(each, () if key in _OUR_WORDS else hidden) for key, each in value.items()}
             if isinstance(value, list | tuple):
-                return [clean(each) for each in value]
-            return printable(redact(value, secrets)) if isinstance(value, str) else value
+                return [clean(each, hidden) for each in value]
+            return printable(redact(value, hidden)) if isinstance(value, str) else value
 
         return self.model_validate(clean(self.model_dump()))
 
@@ -57,6 +60,13 @@ class CaseResult(Model):
     seconds: float = 0
 
 
+class Waiver(Model):
+    reason: str
+    owner: str
+    expires: date
+    """The last day, in UTC, on which it holds."""
+
+
 class RequirementResult(Model):
     id: str
     title: str
@@ -68,6 +78,9 @@ class RequirementResult(Model):
     reason: str = ""
     selected: bool = True
     """False if `--only` or `--shard` left it out."""
+    shard: int | None = None
+    """In a split run: the part that tries it."""
+    waiver: Waiver | None = None
     launch_items: list[str] = []
     why: str = ""
     gherkin: str = ""
@@ -118,6 +131,8 @@ class Run(Model):
     configuration: dict[str, Any] = {}
     targets: list[TargetInfo] = []
     left_behind: list[str] = []
+    baseline_problems: list[str] = []
+    """Each of these fails the run."""
 
 
 class Report(Model):

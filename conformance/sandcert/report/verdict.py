@@ -65,11 +65,9 @@ def _launch_item(item: str, results: Sequence[RequirementResult], reference_only
     drills = [each for each in serving if each not in own and each.selected]
     if status in ("fail", "error", "waived") or (shown and status == "not_tested"):
         behind = [each for each in own if each.status == status]
-        reason = _name(behind) + (f": {behind[0].reason}" if status == "not_tested" else "")
+        reason = ids(behind, 4) + (f": {behind[0].reason}" if status == "not_tested" else "")
     elif shown:
-        status = (
-            status if status == "pass" and any(each.status == "pass" for each in shown) else "not_applicable"
-        )
+        status = status if status == "pass" and any(each.status == "pass" for each in shown) else "not_applicable"
         reason = shown[0].reason if status == "not_applicable" else ""
     elif drills and all(each.status == "not_applicable" for each in drills):
         status, reason = "not_applicable", drills[0].reason
@@ -88,21 +86,16 @@ def _unshown(own: Sequence[RequirementResult], drills: Sequence[RequirementResul
     if not drills:
         return "no control plane or evidence was tested for this"
     if broken := [each for each in drills if each.status == "fail"]:
-        return f"your own control plane is untested, and the reference's drills failed: {_name(broken)}"
+        return f"your own control plane is untested, and the reference's drills failed: {ids(broken, 4)}"
     if own and all(each.status == "pass" for each in own):
         return "your sandbox did its part, but your own control plane is untested"
     return "tried only on the reference; your own control plane is untested"
 
 
-def _name(results: Sequence[RequirementResult], most: int = 4) -> str:
-    more = f" and {len(results) - most} more" if len(results) > most else ""
-    return ", ".join(each.id for each in results[:most]) + more
-
-
 def _verdict(results: Sequence[RequirementResult], checklist: Sequence[LaunchItem], run: Run) -> Verdict:
     selected = [each for each in results if each.selected]
     musts = [each for each in selected if each.level == "MUST"]
-    if any(each.status == "fail" for each in musts):
+    if run.baseline_problems or any(each.status == "fail" for each in musts):
         return "fail"
     own = [each for each in selected if run.reference_only or each.subject != "reference"]
     untested = any(each.status in ("not_tested", "error") for each in own if each.level == "MUST")

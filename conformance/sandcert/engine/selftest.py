@@ -1,0 +1,78 @@
+"""Shows that each requirement can fail: under its witness fault, the control passes and a Then step fails."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from sandcert.engine.bench import Bench
+from sandcert.engine.requirement import Requirement
+from sandcert.engine.scenario import definitions
+from sandcert.fixtures.faults import Fault, faults
+from sandcert.report.model import RequirementResult
+from sandcert.settings import Settings
+
+AT_ONCE = 6
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    requirement: str
+    fault: str
+    problem: str = ""
+    """Empty if the requirement caught the fault."""
+    untested: bool = False
+
+
+class Selftest:
+    def __init__(self, requirements: Sequence[Requirement], seed: int = 0) -> None:
+        self.findings: list[Finding] = []
+        self.total = sum(len(each.witnesses) or 1 for each in requirements)
+        self._requirements = requirements
+        self._settings = Settings(reference=True, seed=seed, max_sandboxes=8)
+        self._pool = ThreadPoolExecutor(AT_ONCE)
+        self._benches: set[Bench] = set()
+
+    def run(self) -> list[Finding]:
+        work: dict[Fault, list[Requirement]] = {}
+        for each in sorted(self._requirements, key=lambda each: not each.slow):
+            definitions(each.profile)  # imported here, on one thread
+            known = faults(each.profile)
+            if not each.witnesses:
+                self.findings.append(Finding(each.id, "", "it has no witness"))
+            for name in each.witnesses:
+                if name in known:
+                    work.setdefault(known[name], []).append(each)
+                else:
+                    self.findings.append(Finding(each.id, name, "there is no such fault"))
+        # The clock hook can set the time zone, which all benches of this process share.
+        clocked = [fault for fault, own in work.items() if any("clock" in each.needs for each in own)]
+        in_turn = self._pool.submit(lambda: [self._try(fault, work[fault]) for fault in clocked])
+        others = [self._pool.submit(self._try, fault, own) for fault, own in work.items() if fault not in clocked]
+        for future in (*others, in_turn):
+            future.result()
+        return sorted(self.findings)
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        for bench in list(self._benches):
+            bench.stop()
+        self._pool.shutdown()
+
+    def _try(self, fault: Fault, requirements: list[Requirement]) -> None:
+        with Bench(self._settings, fault.apply) as bench:
+            self._benches.add(bench)
+            bench.start(requirements)
+            self.findings += [_judge(bench.result(each), fault) for each in requirements]
+        self._benches.discard(bench)
+
+
+def _judge(result: RequirementResult, fault: Fault) -> Finding:
+    if any(case.failure and case.failure.phase == "then" for case in result.cases):
+        return Finding(result.id, fault.name)
+    if result.status == "pass":
+        return Finding(result.id, fault.name, "it passes anyway")
+    if result.failure:
+        return Finding(result.id, fault.name, f"it fails before any Then step: {result.failure.step}: {result.reason}")
+    control_failed = result.reason.startswith("the control failed")
+    untested = result.status == "not_tested" and not control_failed
+    return Finding(result.id, fault.name, f"{result.status.replace('_', ' ')}: {result.reason}", untested)

@@ -1,0 +1,30 @@
+"""Fills the templates. Everything put into one is escaped for that kind of file."""
+
+import re
+from typing import Any
+
+import jinja2
+
+from sandcert.report import wording
+
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>|~&#!$]|(?<=\w):(?=\S)|(?<=www)\.")
+
+
+def markdown_text(value: object) -> str:
+    """As one line of plain text: no markup, link, mention or emoji."""
+    text = _MARKDOWN_SYNTAX.sub(lambda match: f"&#{ord(match[0])};", " ".join(str(value).split()))
+    return text.replace("@", "@&#8203;")
+
+
+def render(name: str, **values: Any) -> str:
+    is_markdown = name.endswith(".md")
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sandcert.report"),
+        autoescape=not is_markdown,
+        finalize=markdown_text if is_markdown else None,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    return environment.get_template(name).render(wording=wording, **values)
