@@ -1,7 +1,5 @@
 """The integrity of one Mach-O file, slice by slice."""
 
-import functools
-import plistlib
 from collections.abc import Mapping, Sequence
 
 from sandcert.evidence.mac import blobs, cms, entitlements, limits, macho, requirement, trust
@@ -16,27 +14,20 @@ def check(
     bundle_files: Mapping[int, bytes] | None = None,
 ) -> Code:
     """`bundle_files` holds, by special slot, what the main executable of a bundle signs outside itself."""
-    slices = []
-    try:
+    spans: dict[str, macho.Span] = {}
+    with findings.about(path):
         spans = macho.slices(file)
-    except Rejected as rejected:
-        findings.integrity.append(rejected.at(path))
-        spans = {}
+    slices = {arch: Slice(arch) for arch in spans}
     for arch, span in spans.items():
-        try:
-            slices.append(_slice(arch, macho.image(span), roots, bundle_files))
-        except Rejected as rejected:
-            findings.integrity.append(rejected.at(path, arch))
-            slices.append(Slice(arch))
-    code = Code(path, tuple(slices))
+        with findings.about(path, arch):
+            slices[arch] = _slice(arch, macho.image(span), roots, bundle_files)
+    code = Code(path, tuple(slices.values()), findings.within_data)
     findings.code.append(code)
     _compare_slices(code, findings)
     return code
 
 
-def _slice(
-    arch: str, image: macho.Image, roots: Sequence[bytes], bundle_files: Mapping[int, bytes] | None
-) -> Slice:
+def _slice(arch: str, image: macho.Image, roots: Sequence[bytes], bundle_files: Mapping[int, bytes] | None) -> Slice:
     directories, parts = blobs.unpack(image.signature)
     primary = directories[0]
     signer = None
@@ -64,10 +55,7 @@ def _slice(
     cdhashes = tuple(each.digest[:20].hex() for each in sorted(directories, key=lambda each: each.preference))
     holds: bool | None = True
     if blobs.REQUIREMENTS in parts:
-        info = functools.cache(
-            lambda: plistlib.loads(parts[blobs.INFO_PLIST]) if blobs.INFO_PLIST in parts else {}
-        )
-        subject = requirement.Subject(primary.identifier, cdhashes, chain, info, granted)
+        subject = requirement.Subject(primary.identifier, cdhashes, chain, parts.get(blobs.INFO_PLIST), granted)
         holds = requirement.designated_holds(parts[blobs.REQUIREMENTS], subject)
     require(holds is not False, Cause.REQUIREMENT_UNMET, "does not meet its own designated requirement")
     return Slice(
@@ -94,17 +82,15 @@ def _own_files(directory: blobs.Directory, image: macho.Image) -> dict[int, byte
         return {}
     if image.info_plist is None:
         raise Rejected(Cause.NEEDS_BUNDLE, detail)
-    require(image.info_plist.size <= limits.PLIST, Cause.TOO_LARGE, "the Info.plist section is too large")
-    return {blobs.INFO_PLIST: image.info_plist.head(limits.PLIST)}
+    require(image.info_plist.size <= limits.INFO_PLIST, Cause.TOO_LARGE, "the Info.plist section is too large")
+    return {blobs.INFO_PLIST: image.info_plist.head(limits.INFO_PLIST)}
 
 
 def _compare_slices(code: Code, findings: Findings) -> None:
     """Each slice has a signature of its own, so anyone can join slices that were never signed together."""
     intact = [each for each in code.slices if each.intact]
-    traits = {
-        "signer": {
-            each.signer and (each.signer.name, each.signer.team_id, each.signer.kind) for each in intact
-        },
+    traits: dict[str, set[object]] = {
+        "signer": {each.signer and (each.signer.name, each.signer.team_id, each.signer.kind) for each in intact},
         "hardened runtime": {each.hardened_runtime for each in intact},
     }
     for trait, values in traits.items():
@@ -112,6 +98,4 @@ def _compare_slices(code: Code, findings: Findings) -> None:
             findings.integrity.append(Problem(Cause.INCONSISTENT, f"the slices differ in {trait}", code.path))
     identifiers = sorted({each.identifier for each in intact})
     if len(identifiers) > 1:  # real products do this
-        findings.warnings.append(
-            f"the slices of {code.path or 'the file'} are named {' and '.join(identifiers)}"
-        )
+        findings.warnings.append(f"the slices of {code.path or 'the file'} are named {' and '.join(identifiers)}")

@@ -112,9 +112,7 @@ def check_pages(directory: Directory, code: Span) -> None:
         start = directory.hash_offset + done * width
         if not directory.raw.startswith(b"".join(hashes), start):
             bad = next(n for n, h in enumerate(hashes) if not directory.raw.startswith(h, start + n * width))
-            raise Rejected(
-                Cause.MODIFIED, f"the page at offset {(done + bad) * page:#x} changed after signing"
-            )
+            raise Rejected(Cause.MODIFIED, f"the page at offset {(done + bad) * page:#x} changed after signing")
         done += len(hashes)
 
 
@@ -132,8 +130,8 @@ def check_special_slots(directory: Directory, contents: Mapping[int, bytes]) -> 
 
 
 def _directory(raw: bytes) -> Directory:
-    version, flags, hash_offset, identifier, special, pages, limit, width, hash_type, page_bits = (
-        struct.unpack_from(">8x7I2BxB", raw)
+    version, flags, hash_offset, identifier, special, pages, limit, width, hash_type, page_bits = struct.unpack_from(
+        ">8x7I2BxB", raw
     )
     require(0x20001 <= version < 0x30000, Cause.UNSUPPORTED, f"CodeDirectory version {version:#x} is unknown")
     scatter = struct.unpack_from(">I", raw, 44)[0] if version >= 0x20100 else 0

@@ -17,9 +17,7 @@ _TIMESTAMP_TOKEN = "1.2.840.113549.1.9.16.2.14"
 _SHORT_HASHES, _FULL_HASHES = f"{trust.APPLE}.9.1", f"{trust.APPLE}.9.2"
 
 
-def verify(
-    der: bytes, directories: Sequence[Directory], roots: Sequence[bytes]
-) -> tuple[Signer, trust.Chain]:
+def verify(der: bytes, directories: Sequence[Directory], roots: Sequence[bytes]) -> tuple[Signer, trust.Chain]:
     require(len(der) <= limits.CMS, Cause.TOO_LARGE, f"the CMS signature is over {limits.CMS} bytes")
     with parsing("the CMS signature"):
         message = _signed_data(cms.ContentInfo.load(der), "data")
@@ -65,9 +63,7 @@ def _check_signer(
     same_type = types == [message["encap_content_info"]["content_type"].native]
     require(same_type, Cause.MODIFIED, f"the signature over {what} is for another type of content")
     digests = [value.native for value in _values(signer["signed_attrs"], _MESSAGE_DIGEST)]
-    require(
-        digests == [hashlib.new(algorithm, content).digest()], Cause.MODIFIED, f"{what} changed after signing"
-    )
+    require(digests == [hashlib.new(algorithm, content).digest()], Cause.MODIFIED, f"{what} changed after signing")
     return signer, leaf, certificates
 
 

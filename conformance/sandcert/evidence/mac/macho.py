@@ -24,7 +24,7 @@ _SUBTYPE_MASK = 0xFFFFFF  # the top byte holds capability flags
 _SEGMENT_32, _SEGMENT_64, _CODE_SIGNATURE = 0x1, 0x19, 0x1D
 _EXECUTABLE = 2
 _LOADABLE = {_EXECUTABLE, 6, 7, 8, 11}  # also library, dynamic linker, plug-in, kernel extension
-_CHUNK = 256 * 1024  # stays in the processor's cache between being read and being hashed
+CHUNK = 256 * 1024  # stays in the processor's cache between being read and being hashed
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,8 @@ class Span:
         return self.read(0, min(size, self.size))
 
     def chunks(self) -> Iterator[bytes]:
-        for offset in range(0, self.size, _CHUNK):
-            yield self.read(offset, min(_CHUNK, self.size - offset))
+        for offset in range(0, self.size, CHUNK):
+            yield self.read(offset, min(CHUNK, self.size - offset))
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,7 @@ from sandcert.evidence.mac.verdict import Cause, Code, Kind, Problem, Signer, Sl
 class Policy:
     team_id: str
     kind: Kind = Kind.DEVELOPER_ID
-    roots: tuple[bytes, ...] = field(
-        default_factory=apple_roots, repr=False
-    )  # DER; given ones replace Apple's
+    roots: tuple[bytes, ...] = field(default_factory=apple_roots, repr=False)  # DER; given ones replace Apple's
 
     def __post_init__(self) -> None:
         team_id = self.team_id.strip()

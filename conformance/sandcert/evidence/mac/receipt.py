@@ -64,9 +64,7 @@ class Receipt(BaseModel):
 
 
 def sign(receipt: Receipt, key: Ed25519PrivateKey) -> Receipt:
-    return receipt.model_copy(
-        update={"signature": base64.b64encode(key.sign(_signed_bytes(receipt))).decode()}
-    )
+    return receipt.model_copy(update={"signature": base64.b64encode(key.sign(_signed_bytes(receipt))).decode()})
 
 
 def verify(

@@ -3,8 +3,10 @@
 An answer is True, False, or None where it rests on something that only a Mac knows.
 """
 
+import functools
 import io
 import operator
+import plistlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -39,8 +41,12 @@ class Subject:
     identifier: str
     cdhashes: Sequence[str]
     chain: trust.Chain  # empty when signed ad hoc
-    info: Callable[[], Mapping[str, object]]
+    info_plist: bytes | None
     entitlements: Mapping[str, object]
+
+    @functools.cached_property
+    def info(self) -> Mapping[str, object]:
+        return plistlib.loads(self.info_plist.lstrip()) if self.info_plist else {}
 
 
 def designated_holds(requirement_set: bytes, subject: Subject) -> bool | None:
@@ -87,7 +93,7 @@ class _Evaluation:
             3: lambda: None if subject.chain and not trust.kind(subject.chain) else False,  # Apple's own code
             4: self.certificate_hash,
             8: lambda: self.data().hex() in subject.cdhashes,
-            10: lambda: self.match(subject.info().get(self.text())),
+            10: lambda: self.match(subject.info.get(self.text())),
             11: self.certificate_field,
             13: lambda: None,  # trusted by the Mac's own settings
             14: self.certificate_extension,

@@ -26,7 +26,7 @@ _PINS = {
     "apple-root-ca-g3.pem": "63343abfb89a6a03ebb57e9b3f5fa7be7c4f5c756f3017b3a8c488c3653e9179",
 }
 # By kind: the leaf carries one of these markers, and its issuer carries that one.
-_MARKERS = {
+MARKERS = {
     Kind.DEVELOPER_ID: (("6.1.13",), "6.2.6"),
     Kind.APP_STORE: (("6.1.7", "6.1.4"), "6.2.1"),
     Kind.DEVELOPMENT: (("6.1.12", "6.1.2"), "6.2.1"),
@@ -116,14 +116,12 @@ def check_purpose(leaf: x509.Certificate, purpose: str) -> None:
 def check_dates(path: Chain, when: datetime) -> None:
     for certificate in path:
         valid = certificate.not_valid_before <= when <= certificate.not_valid_after
-        require(
-            valid, Cause.UNTRUSTED, f"the certificate {name(certificate)} was not valid on {when:%Y-%m-%d}"
-        )
+        require(valid, Cause.UNTRUSTED, f"the certificate {name(certificate)} was not valid on {when:%Y-%m-%d}")
 
 
 def kind(path: Chain) -> Kind | None:
     """By markers and never by name, since anyone can be named anything."""
-    for candidate, (leaf_markers, issuer_marker) in _MARKERS.items():
+    for candidate, (leaf_markers, issuer_marker) in MARKERS.items():
         marked = any(has_extension(path[0], f"{APPLE}.{marker}") for marker in leaf_markers)
         if marked and has_extension(path[1], f"{APPLE}.{issuer_marker}"):
             return candidate
@@ -155,6 +153,4 @@ def _allows(certificate: x509.Certificate, usage: str) -> bool:
 def _check_extensions(certificate: x509.Certificate) -> None:
     for extension in certificate.critical_extensions - _UNDERSTOOD:
         marker = extension.startswith(f"{APPLE}.6.")
-        require(
-            marker, Cause.UNTRUSTED, f"{name(certificate)} has the unknown critical extension {extension}"
-        )
+        require(marker, Cause.UNTRUSTED, f"{name(certificate)} has the unknown critical extension {extension}")

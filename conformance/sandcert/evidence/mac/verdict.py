@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
@@ -57,9 +57,6 @@ class Rejected(Exception):
         super().__init__(detail)
         self.cause = cause
         self.detail = detail
-
-    def at(self, path: str, arch: str = "") -> Problem:
-        return Problem(self.cause, self.detail, path, arch)
 
 
 def require(holds: object, cause: Cause, detail: str) -> None:
@@ -119,6 +116,7 @@ class Code:
 
     path: str
     slices: tuple[Slice, ...]
+    sealed_as_data: bool = False  # its bundle lists it as a plain file, not as nested code
 
 
 @dataclass(frozen=True)
@@ -126,6 +124,7 @@ class Verdict:
     code: tuple[Code, ...]
     integrity: tuple[Problem, ...]  # is the product what its signer signed?
     policy: tuple[Problem, ...]  # is that the signer, and the way of signing, that was asked for?
+    items: tuple[str, ...] = ()  # the paths of the outermost bundles and Mach-O files
     notarized_at: datetime | None = None  # from a stapled ticket that verifies
     warnings: tuple[str, ...] = ()
     unknown: tuple[str, ...] = ()  # what cannot be known offline
@@ -162,4 +161,18 @@ class Findings:
     integrity: list[Problem] = field(default_factory=list)
     policy: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    notarized_at: datetime | None = None
+    items: list[str] = field(default_factory=list)
+    tickets: dict[str, datetime] = field(default_factory=dict)  # by the path of the bundle
+    within_data: bool = False
+
+    def as_data(self) -> "Findings":
+        """For code that a bundle seals as plain data. Whatever is wrong with it, the bundle is as it was signed."""
+        return replace(self, integrity=self.policy, within_data=True)
+
+    @contextlib.contextmanager
+    def about(self, path: str, arch: str = "") -> Iterator[None]:
+        """Record a rejection as a problem of integrity, and go on after the block."""
+        try:
+            yield
+        except Rejected as rejected:
+            self.integrity.append(Problem(rejected.cause, rejected.detail, path, arch))
