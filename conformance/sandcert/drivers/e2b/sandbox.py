@@ -1,0 +1,147 @@
+"""One E2B sandbox behind the sandbox contract."""
+
+import contextlib
+import math
+from collections.abc import Callable, Iterator, Mapping
+from datetime import datetime
+from urllib.parse import urlencode
+
+import e2b
+from e2b import exceptions as sdk
+from e2b.envd.versions import ENVD_ENVD_CLOSE
+
+from sandcert.contract.capabilities import Endpoint
+from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported
+from sandcert.contract.sandbox import Result
+from sandcert.drivers.e2b.errors import control_plane, is_deadline, outages
+from sandcert.drivers.e2b.process import Background, Command, Terminal
+
+_TOKEN_HEADER = "X-Access-Token"
+
+
+class E2BSandbox:
+    def __init__(self, handle: e2b.Sandbox) -> None:
+        self.id = handle.sandbox_id
+        self._sdk = handle
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float,
+        stdin: bytes = b"",
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Result:
+        if stdin and self._sdk._envd_version < ENVD_ENVD_CLOSE:
+            raise Unsupported(f"envd {self._sdk._envd_version} cannot close a command's standard input")
+        running = Command(self._envd)
+        return self._finish(running, command, timeout, stdin, cwd, env)
+
+    def stream(
+        self, command: str, *, timeout: float, on_stdout: Callable[[bytes], None], on_stderr: Callable[[bytes], None]
+    ) -> Result:
+        return self._finish(Command(self._envd, on_stdout, on_stderr), command, timeout)
+
+    def start(self, command: str) -> Background:
+        with self._envd():
+            return Background(self._sdk.commands.run(command, background=True), self._envd)
+
+    def open_terminal(self, *, rows: int, columns: int) -> Terminal:
+        with self._envd():
+            return Terminal(self._sdk.pty, e2b.PtySize(rows=rows, cols=columns), self._envd)
+
+    def read(self, path: str) -> bytes:
+        with self._envd():
+            return bytes(self._sdk.files.read(path, format="bytes"))
+
+    def read_text(self, path: str) -> str:
+        with self._envd():
+            return self._sdk.files.read(path)
+
+    def write(self, path: str, data: bytes) -> None:
+        with self._envd():
+            self._sdk.files.write(path, data)
+
+    def endpoint(self, path: str) -> Endpoint:
+        headers = dict(self._sdk.connection_config.sandbox_headers)
+        credential = {_TOKEN_HEADER: headers.pop(_TOKEN_HEADER)} if _TOKEN_HEADER in headers else {}
+        return Endpoint(f"{self._sdk.envd_api_url}/files?{urlencode({'path': path})}", headers, credential)
+
+    def alive(self) -> bool:
+        """The control plane's word. The SDK's `is_running` would take a paused sandbox for a destroyed one."""
+        return self._info() is not None
+
+    def deadline(self) -> datetime:
+        if info := self._info():
+            return info.end_at
+        raise SandboxGone(f"the service has no sandbox {self.id}")
+
+    def destroy(self) -> None:
+        with control_plane():
+            self._sdk.kill()
+
+    def extend(self, lifetime: float) -> None:
+        with self._changing("changing a lifetime"):
+            self._sdk.set_timeout(math.ceil(lifetime))
+
+    def pause(self) -> None:
+        with self._changing("pausing"):
+            self._sdk.pause()
+
+    def resume(self, *, lifetime: float) -> None:
+        with self._changing("resuming"):
+            self._sdk.connect(timeout=math.ceil(lifetime))
+
+    def deny_network(self) -> None:
+        with self._changing("changing the network"):
+            self._sdk.update_network({"allow_internet_access": False})
+
+    def _finish(
+        self,
+        running: Command,
+        command: str,
+        timeout: float,
+        stdin: bytes = b"",
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Result:
+        try:
+            with self._envd():
+                handle = self._sdk.commands.run(
+                    command, background=True, envs=dict(env or {}), cwd=cwd, stdin=bool(stdin), timeout=timeout
+                )
+        except sdk.TimeoutException as error:
+            if is_deadline(error):
+                return running.so_far()
+            raise
+        return running.follow(handle, stdin)
+
+    def _info(self) -> e2b.SandboxInfo | None:
+        with control_plane(), contextlib.suppress(sdk.SandboxNotFoundException):
+            return self._sdk.get_info()
+        return None
+
+    @contextlib.contextmanager
+    def _changing(self, what: str) -> Iterator[None]:
+        try:
+            with control_plane():
+                yield
+        except sdk.SandboxNotFoundException as error:  # the SDK says this of a missing route too
+            if self._info():
+                raise Unsupported(f"the service knows the sandbox, but answers 404 to {what}") from error
+            raise SandboxGone(str(error)) from error
+
+    @contextlib.contextmanager
+    def _envd(self) -> Iterator[None]:
+        try:
+            with outages():
+                yield
+        except sdk.FileNotFoundException as error:
+            raise FileNotFoundError(str(error)) from error
+        except sdk.SandboxNotRunningException as error:
+            if (info := self._info()) and info.state == e2b.SandboxState.PAUSED:
+                raise
+            raise SandboxGone(str(error)) from error
+        except sdk.SandboxUnreachableException as error:  # a 502 in other words: only the control plane knows
+            raise (Unavailable if self._info() else SandboxGone)(str(error)) from error

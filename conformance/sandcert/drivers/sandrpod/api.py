@@ -1,0 +1,134 @@
+"""Calls to a SandrPod server. Its errors are plain text, so some causes can be told only by their wording."""
+
+import contextlib
+import math
+import os
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+import httpx
+
+from sandcert.contract.errors import RateLimited, Unavailable, UsageError
+from sandcert.contract.sandbox import Result
+
+SANDBOXES = "/api/v1/sandboxes"
+_TIME_OUT_EXIT, _TIME_OUT_MESSAGE = 124, "Execution cancelled or timed out"
+_BUSY = "too many concurrent executions"
+
+
+class ApiError(Exception):
+    def __init__(self, status: int, text: str) -> None:
+        super().__init__(f"SandrPod answered {status}: {text}")
+        self.status, self.text = status, text
+
+
+def path_of(name: str, rest: str = "") -> str:
+    return f"{SANDBOXES}/{quote(name, safe='')}{rest}"
+
+
+class Api:
+    def __init__(self, client: httpx.Client, token: str, token_name: str) -> None:
+        self.url, self.token = str(client.base_url).rstrip("/"), token
+        self.headers = {"X-Sandrpod-Token": token} if token else {}
+        self.version = ""
+        self._client, self._token_name = client, token_name
+
+    @classmethod
+    def open(cls, url: str) -> "Api":
+        """Checks the address and the token, so that neither is later taken for a finding."""
+        try:
+            base = httpx.URL(url.strip())
+        except httpx.InvalidURL as error:
+            raise UsageError(f"the SandrPod address cannot be read: {error}") from None
+        if base.scheme not in ("http", "https") or not base.host:
+            raise UsageError(f"{url!r} is no address of a SandrPod server; write sandrpod:https://HOST")
+        token = os.environ.get("SANDRPOD_TOKEN", "").strip()
+        if not (token.isascii() and token.isprintable()):
+            raise UsageError("SANDRPOD_TOKEN holds characters that no token has")
+        # The suite puts its own deadline on every call.
+        client = httpx.Client(
+            base_url=base, timeout=httpx.Timeout(None, connect=10), limits=httpx.Limits(max_connections=None)
+        )
+        api = cls(client, token, "SANDRPOD_TOKEN")
+        try:
+            api.version = str(api.call("GET", "/health").json()["version"])
+            api.names()
+        except (ApiError, ValueError, KeyError, TypeError) as error:
+            raise UsageError(f"{api.url} does not answer as a SandrPod server: {error!r:.200}") from None
+        return api
+
+    def with_token(self, token: str, token_name: str) -> "Api":
+        other = Api(self._client, token, token_name)
+        other.version = self.version
+        return other
+
+    def close(self) -> None:
+        self._client.close()
+
+    def call(self, method: str, path: str, **options: Any) -> httpx.Response:
+        with self.streaming(method, path, **options) as response:
+            response.read()
+            return response
+
+    @contextlib.contextmanager
+    def streaming(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
+        try:
+            with self._client.stream(method, path, headers=self.headers, **options) as response:
+                if not response.is_success:
+                    raise self.error(response.status_code, response.read().decode(errors="replace").strip())
+                yield response
+        except httpx.TransportError as error:
+            raise Unavailable(f"no answer from {self.url}: {error!r}") from error
+
+    def error(self, status: int, text: str) -> Exception:
+        if status == 401:
+            return UsageError(f"SandrPod refused the token in {self._token_name}; set a valid one")
+        if status == 429 or (status == 500 and text.endswith(_BUSY)):
+            return RateLimited(text, retry_after=1 if status == 429 else 0.2)
+        return ApiError(status, text)
+
+    def names(self) -> list[str]:
+        return [each["name"] for each in self.call("GET", SANDBOXES).json()["sandboxes"] or ()]
+
+    def record(self, name: str) -> dict[str, Any] | None:
+        try:
+            record: dict[str, Any] = self.call("GET", path_of(name)).json()
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+        return record
+
+    def state(self, name: str) -> str | None:
+        return record["state"] if (record := self.record(name)) else None
+
+    def delete(self, name: str) -> bool:
+        try:
+            self.call("DELETE", path_of(name))
+        except ApiError as error:
+            if error.status == 404:
+                return False
+            raise
+        return True
+
+    def execute(self, name: str, command: str, timeout: float) -> Result:
+        reply = self.call("POST", f"{SANDBOXES}/execute", **execution(name, command, timeout)).json()
+        timed_out = (reply["exit_code"], reply["stderr"]) == (_TIME_OUT_EXIT, _TIME_OUT_MESSAGE)
+        exit_code = None if timed_out else reply["exit_code"]
+        return Result(exit_code, reply["stdout"].encode(), reply["stderr"].encode(), timed_out)
+
+    def toolbox(self, method: str, name: str, route: str, **options: Any) -> httpx.Response:
+        return self.call(method, path_of(name, f"/toolbox/{route}"), **options)
+
+    def download(self, name: str, path: str) -> bytes:
+        return self.toolbox("GET", name, "files/download", params={"path": path}).content
+
+    def upload(self, name: str, path: str, data: bytes) -> None:
+        self.toolbox("POST", name, "files/upload", params={"path": path}, files={"file": ("upload", data)})
+
+
+def execution(name: str, command: str, timeout: float) -> dict[str, Any]:
+    """The request for a command, whether its output comes whole or as a stream."""
+    body = {"language": "bash", "code": command, "timeout": max(math.ceil(timeout), 1)}
+    return {"params": {"sandbox": name}, "json": body}

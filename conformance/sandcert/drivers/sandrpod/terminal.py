@@ -1,0 +1,39 @@
+"""SandrPod's terminal: a WebSocket of raw bytes."""
+
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from sandcert.contract.errors import Unavailable, Unsupported
+from sandcert.drivers.sandrpod.api import Api, path_of
+
+_SIZE = (24, 80)
+
+
+class Terminal:
+    def __init__(self, api: Api, name: str) -> None:
+        url = "ws" + api.url.removeprefix("http") + path_of(name, "/pty")
+        try:
+            self._socket = connect(url, additional_headers=api.headers, max_size=None, close_timeout=1)
+        except InvalidStatus as refusal:
+            raise api.error(refusal.response.status_code, refusal.response.body.decode().strip()) from None
+        except OSError as error:
+            raise Unavailable(f"no answer from {api.url}: {error!r}") from error
+
+    def send(self, data: bytes) -> None:
+        self._socket.send(data)
+
+    def receive(self, *, timeout: float) -> bytes:
+        try:
+            return bytes(self._socket.recv(timeout, decode=False))
+        except TimeoutError:
+            return b""
+        except ConnectionClosed:
+            raise EOFError("the terminal has ended") from None
+
+    def resize(self, *, rows: int, columns: int) -> None:
+        if (rows, columns) != _SIZE:
+            self.close()
+            raise Unsupported("SandrPod's terminal has 24 rows and 80 columns, and no way to ask for others")
+
+    def close(self) -> None:
+        self._socket.close()
