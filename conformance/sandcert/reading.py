@@ -31,15 +31,22 @@ class Table(BaseModel):
         return spelled
 
 
-def read_text(path: Path, max_bytes: int) -> str:
+def read_bytes(path: Path, max_bytes: int) -> bytes:
     try:
-        if path.stat().st_size > max_bytes:
-            raise UsageError(f"{path}: larger than the limit of {max_bytes:,} bytes")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from None
+        with path.open("rb") as file:
+            data = file.read(max_bytes + 1) if path.stat().st_size <= max_bytes else None
     except OSError as error:
         raise UsageError(f"{path}: {error.strerror}") from None
+    if data is None or len(data) > max_bytes:  # a pipe or device has no size to go by
+        raise UsageError(f"{path}: larger than the limit of {max_bytes:,} bytes")
+    return data
+
+
+def read_text(path: Path, max_bytes: int) -> str:
+    try:
+        return read_bytes(path, max_bytes).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{path}: not UTF-8 text (byte {error.start}); save it as UTF-8") from None
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -31,7 +31,7 @@ class Mac(Table):
     """The reason why there is no Apple work."""
     team: Text | None = None
     policy: Literal["developer-id", "app-store", "development"] = "developer-id"
-    nodes: dict[str, Location] = {}
+    nodes: dict[str, Location] = Field(default_factory=dict)
     """Each Mac node's name, and the PEM file of its public key."""
     extra_roots: tuple[Location, ...] = ()
     """Certificates to trust beside Apple's root, for rehearsals."""

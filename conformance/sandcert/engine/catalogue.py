@@ -41,7 +41,7 @@ def catalogue(profiles: Iterable[str] = PROFILES) -> list[Requirement]:
 def pick(requirements: Sequence[Requirement], names: Iterable[str]) -> list[Requirement]:
     """A name is an id (EXEC-007), a family of ids (EXEC) or a launch item (L4), in any letter case."""
     picked: set[str] = set()
-    for name in (part.strip().upper() for name in names for part in name.split(",")):
+    for name in (part.strip().upper() for given in names for part in given.split(",")):
         ids = {each.id for each in requirements if name in (each.id, each.id.split("-")[0], *each.launch_items)}
         if not ids:
             close = difflib.get_close_matches(name, [each.id for each in requirements], n=1)

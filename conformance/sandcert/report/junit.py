@@ -20,9 +20,7 @@ def junit(report: Report) -> str:
     for profile in dict.fromkeys(each.profile for each in report.results):
         suite = ElementTree.SubElement(root, "testsuite", name=profile)
         for result in (each for each in report.results if each.profile == profile):
-            status, reason = result.status, result.reason
-            if status == "pass" and result.subject != "target" and not report.run.reference_only:
-                status, reason = "not_tested", f"shown only {wording.SUBJECT[result.subject]}"
+            status, reason = wording.credited(result, report)
             details = "\n".join(f"{label}: {value}" for label, value in wording.facts(result))
             case = _case(suite, f"{result.id} ({result.level}) {result.title}", status, reason, details)
             case.set("time", f"{result.seconds:.3f}")

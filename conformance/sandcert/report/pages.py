@@ -1,5 +1,7 @@
 """Fills the templates. Everything put into one is escaped for that kind of file."""
 
+import base64
+import hashlib
 import re
 from typing import Any
 
@@ -27,4 +29,7 @@ def render(name: str, **values: Any) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    return environment.get_template(name).render(wording=wording, **values)
+    # The page's policy lets this one script run, and no other.
+    script = environment.get_template("page.js").render()
+    script_hash = f"sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}"
+    return environment.get_template(name).render(wording=wording, script=script, script_hash=script_hash, **values)

@@ -53,11 +53,13 @@ def _section(out: Console, title: str, lines: list[str]) -> None:
 def _checklist(out: Console, report: Report) -> None:
     out.print(f"Launch checklist for {wording.tested(report)}", style="bold")
     width = max(len(wording.STATUS[item.status]) for item in report.checklist)
-    alike = len({item.reason for item in report.checklist}) == 1
+    common = wording.common_reason(report)
     for item in report.checklist:
         out.print(Text.assemble(f"  {item.id}  ", badge(item.status, width), f"  {item.title}"))
-        if item.reason and (not alike or item is report.checklist[-1]):
-            out.print(f"{'':<{width + 8}}{'all eight: ' if alike else ''}{item.reason}", style="dim")
+        if item.reason and not common:
+            out.print(f"{'':<{width + 8}}{item.reason}", style="dim")
+    if common:
+        out.print(f"  For all eight: {common}", style="dim")
 
 
 def _failures(out: Console, report: Report) -> None:

@@ -16,6 +16,7 @@ from sandcert.report.model import (
     Subject,
     Verdict,
 )
+from sandcert.report.wording import ids
 
 _WORST_FIRST: tuple[Status, ...] = ("fail", "error", "waived", "not_tested", "pass", "not_applicable")
 EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "fail": 1, "incomplete": 3}
@@ -84,7 +85,7 @@ def _launch_item(item: str, results: Sequence[RequirementResult], reference_only
 
 def _unshown(own: Sequence[RequirementResult], drills: Sequence[RequirementResult]) -> str:
     if not drills:
-        return "no control plane or evidence was tested for this"
+        return "no control plane or evidence was tested"
     if broken := [each for each in drills if each.status == "fail"]:
         return f"your own control plane is untested, and the reference's drills failed: {ids(broken, 4)}"
     if own and all(each.status == "pass" for each in own):

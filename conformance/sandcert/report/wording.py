@@ -36,6 +36,8 @@ def headline(report: Report) -> tuple[str, str]:
             return "Incomplete", f"No MUST failed, but {_count(untested)} could not be tested."
         if any(each.subject == "reference" for each in musts) and not report.run.reference_only:
             return "Incomplete", "No MUST failed, but the reference stood in: your own control plane is still untested."
+        if any(each.status == "pass" for each in musts):
+            return "Incomplete", "No MUST failed, but a part of the run is missing."
         return "Incomplete", "Nothing that was chosen could be tried on this target."
     scope = "selected MUST" if is_partial(report) else "MUST that applies"
     if own["waived"]:
@@ -61,9 +63,22 @@ def not_a_certificate(report: Report) -> list[str]:
     return [reason for reason, holds in reasons.items() if holds]
 
 
+def credited(result: RequirementResult, report: Report) -> tuple[Status, str]:
+    """Status and reason for an output with no room to say whose pass it was."""
+    if result.status == "pass" and result.subject != "target" and not report.run.reference_only:
+        return "not_tested", f"shown only {SUBJECT[result.subject]}"
+    return result.status, result.reason
+
+
 def tested(report: Report) -> str:
     own = [each.name for each in report.run.targets if each.subject == "target"]
     return " and ".join(dict.fromkeys(own)) or "the reference implementation"
+
+
+def common_reason(report: Report) -> str:
+    """The reason that all launch items share, if they do, so that it is said once."""
+    reasons = {item.reason for item in report.checklist}
+    return reasons.pop() if len(reasons) == 1 else ""
 
 
 def tally(results: Iterable[RequirementResult]) -> str:
@@ -71,11 +86,11 @@ def tally(results: Iterable[RequirementResult]) -> str:
     return ", ".join(f"{counts[status]} {word}" for status, word in STATUS.items() if counts[status])
 
 
-def groups(report: Report) -> dict[tuple[str, str], list[RequirementResult]]:
+def groups(report: Report, everything: bool = False) -> dict[tuple[str, str], list[RequirementResult]]:
     """The selected results by profile and by whose they are."""
     grouped: dict[tuple[str, str], list[RequirementResult]] = {}
     for each in report.results:
-        if each.selected:
+        if each.selected or everything:
             grouped.setdefault((each.profile, SUBJECT[each.subject]), []).append(each)
     return grouped
 
