@@ -36,7 +36,7 @@ class Move(Message):
 
 
 async def download(hosted: Hosted, request: Request) -> Response:
-    path = await absolute(hosted, _asked_path(request))
+    path = absolute(_asked_path(request))
     return Response(await in_thread(lambda: hosted.sandbox.read(path)), media_type="application/octet-stream")
 
 
@@ -78,17 +78,17 @@ async def _raw_body(request: Request) -> bytes:
 
 
 async def _write(hosted: Hosted, given: str, data: bytes) -> Json:
-    path = await absolute(hosted, given)
+    path = absolute(given)
     await in_thread(lambda: hosted.sandbox.write(path, data))
     return {"name": posixpath.basename(path), "path": path, "type": "file"}
 
 
 async def stat_path(hosted: Hosted, request: Request) -> Json:
-    return await _entry_after(hosted, ":", await absolute(hosted, (await message(request, OnPath)).path))
+    return await _entry_after(hosted, ":", absolute((await message(request, OnPath)).path))
 
 
 async def make_dir(hosted: Hosted, request: Request) -> Json:
-    path = await absolute(hosted, (await message(request, OnPath)).path)
+    path = absolute((await message(request, OnPath)).path)
     it = quote(path)
     command = f"[ ! -d {it} ] || exit {EXISTS}; [ ! -e {it} ] || exit {WRONG_KIND}; mkdir -p {it}"
     return await _entry_after(hosted, command, path)
@@ -96,7 +96,7 @@ async def make_dir(hosted: Hosted, request: Request) -> Json:
 
 async def move(hosted: Hosted, request: Request) -> Json:
     asked = await message(request, Move)
-    source, destination = await absolute(hosted, asked.source), await absolute(hosted, asked.destination)
+    source, destination = absolute(asked.source), absolute(asked.destination)
     await sh(hosted, _must_exist(source), source)
     command = f"mkdir -p {quote(posixpath.dirname(destination))} && mv -fT {quote(source)} {quote(destination)}"
     return await _entry_after(hosted, command, destination)
@@ -105,13 +105,13 @@ async def move(hosted: Hosted, request: Request) -> Json:
 async def remove(hosted: Hosted, request: Request) -> Json:
     if not (given := (await message(request, OnPath)).path):
         raise HTTPException(400, "the request has no path")
-    await sh(hosted, f"rm -rf {quote(await absolute(hosted, given))}")
+    await sh(hosted, f"rm -rf {quote(absolute(given))}")
     return {}
 
 
 async def list_dir(hosted: Hosted, request: Request) -> Json:
     asked = await message(request, Listing)
-    path = await absolute(hosted, asked.path)
+    path = absolute(asked.path)
     find = f"find -H {quote(path)} -mindepth 1 -maxdepth {asked.depth or 1} -exec {_STAT} {{}} +"
     listed = await sh(hosted, f"{_must_exist(path)}; [ -d {quote(path)} ] || exit {WRONG_KIND}; {find}", path)
     return {"entries": sorted(await _entries(hosted, listed), key=lambda entry: entry["path"].split("/"))}

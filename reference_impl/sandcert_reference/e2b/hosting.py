@@ -19,6 +19,7 @@ from sandcert_reference.e2b.wire import NOT_FOUND, in_thread, same_secret
 if TYPE_CHECKING:
     from sandcert_reference.e2b.running import Process
 
+HOME = "/home/user"  # as in E2B's base template, which programs written for E2B rely on
 MAX_LIFETIME = 3600
 MAX_SANDBOXES = 100
 # The time is kept here. The provider's own limit lies beyond it, so that a sandbox can still pause at its last moment.
@@ -43,7 +44,6 @@ class Hosted:
     running_since: datetime = field(default_factory=lambda: datetime.now(UTC))
     ends: datetime = field(default_factory=lambda: datetime.now(UTC))
     paused: bool = False
-    home: str = ""
     processes: dict[int, "Process"] = field(default_factory=dict)
     changing: asyncio.Lock = field(default_factory=asyncio.Lock)
     timer: asyncio.Task[None] | None = None
@@ -76,7 +76,7 @@ class Host:
             raise HTTPException(429, f"there are {MAX_SANDBOXES} sandboxes already")
         self._creating += 1
         try:
-            return cast(Capable, await in_thread(lambda: self._provider.create(lifetime=_BACKSTOP, network=network)))
+            return await in_thread(lambda: self._make(network))
         finally:
             self._creating -= 1
 
@@ -121,6 +121,16 @@ class Host:
             hosted.paused, hosted.running_since = False, datetime.now(UTC)
             self.end_after(hosted, seconds)
             return True
+
+    def _make(self, network: bool) -> Capable:
+        sandbox = self._provider.create(lifetime=_BACKSTOP, network=network)
+        try:
+            if (made := sandbox.run(f"mkdir -p {HOME}", timeout=60)).exit_code != 0:
+                raise OSError(f"the sandbox has no room for {HOME}: {made.stderr.decode(errors='replace')}")
+        except BaseException:
+            sandbox.destroy()
+            raise
+        return cast(Capable, sandbox)
 
     async def _expire(self, hosted: Hosted) -> None:
         await asyncio.sleep((hosted.ends - datetime.now(UTC)).total_seconds())

@@ -8,7 +8,7 @@ from pydantic import Field
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from sandcert_reference.e2b.hosting import MAX_LIFETIME, Hosted
+from sandcert_reference.e2b.hosting import HOME, MAX_LIFETIME, Hosted
 from sandcert_reference.e2b.running import Command, Process, Shell
 from sandcert_reference.e2b.shell import absolute
 from sandcert_reference.e2b.wire import Json, Message, enveloped, message
@@ -75,13 +75,13 @@ class Update(OnProcess):
 async def start(hosted: Hosted, request: Request) -> AsyncIterator[Json]:
     asked = await enveloped(request, Start)
     config = asked.process
-    variables = [f"{name}={value}" for name, value in {**hosted.variables, **config.envs}.items()]
+    variables = [f"{name}={value}" for name, value in {"HOME": HOME, **hosted.variables, **config.envs}.items()]
     program = join(["env", "--", *variables, config.cmd, *config.args])
     if "\0" in program:
         raise HTTPException(400, "a command or variable cannot hold a NUL")
     if len(hosted.processes) >= MAX_PROCESSES:
         raise HTTPException(429, f"the sandbox runs {MAX_PROCESSES} commands already")
-    enter = f"cd {quote(await absolute(hosted, config.cwd))} || exit; " if config.cwd else ""
+    enter = f"cd {quote(absolute(config.cwd or HOME))} || exit; "
     listing = {"config": config.model_dump(exclude_none=True), **({"tag": asked.tag} if asked.tag else {})}
     timeout = int(request.headers.get("connect-timeout-ms", 0)) / 1000 or _FOR_EVER
     process: Process = (

@@ -87,6 +87,8 @@ class Process(abc.ABC):
     def _ending(self, result: Result) -> Event:
         if result.timed_out:
             return HTTPException(504, "the process ran out of time")
+        if result.truncated:  # the protocol has no mark for it, and an exit code would vouch for the output
+            return HTTPException(500, f"the process ended with {result.exit_code}, but its output was too long to keep")
         if not self.pid:
             return HTTPException(400, f"the process did not start: {result.stderr.decode(errors='replace').strip()}")
         exited = result.exit_code is not None and result.exit_code >= 0

@@ -4,7 +4,7 @@ import posixpath
 
 from starlette.exceptions import HTTPException
 
-from sandcert_reference.e2b.hosting import Hosted
+from sandcert_reference.e2b.hosting import HOME, Hosted
 from sandcert_reference.e2b.wire import in_thread
 
 PATIENCE = 60.0
@@ -23,10 +23,9 @@ async def sh(hosted: Hosted, command: str, subject: str = "it", stdin: bytes = b
     return result.stdout.decode(errors="replace")
 
 
-async def absolute(hosted: Hosted, path: str) -> str:
+def absolute(path: str) -> str:
     """`..` is left for the sandbox to resolve, since it may follow a link."""
     if "\0" in path:
         raise HTTPException(400, "a path cannot hold a NUL")
-    hosted.home = hosted.home or (await sh(hosted, "pwd")).removesuffix("\n")
-    parts = posixpath.join(hosted.home, path.removeprefix("~/")).split("/")
+    parts = posixpath.join(HOME, path.removeprefix("~/")).split("/")
     return "/" + "/".join(part for part in parts if part not in ("", "."))
