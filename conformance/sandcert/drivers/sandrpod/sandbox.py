@@ -52,10 +52,9 @@ class SandrPodSandbox:
         return Managed(self._api, self.id, self._calling, command)
 
     def open_terminal(self, *, rows: int, columns: int) -> Terminal:
+        Terminal.resize(rows=rows, columns=columns)
         with self._calling():
-            terminal = Terminal(self._api, self.id)
-        terminal.resize(rows=rows, columns=columns)
-        return terminal
+            return Terminal(self._api, self.id)
 
     def read(self, path: str) -> bytes:
         with self._calling():

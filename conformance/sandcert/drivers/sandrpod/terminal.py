@@ -20,7 +20,10 @@ class Terminal:
             raise Unavailable(f"no answer from {api.url}: {error!r}") from error
 
     def send(self, data: bytes) -> None:
-        self._socket.send(data)
+        try:
+            self._socket.send(data)
+        except ConnectionClosed:
+            raise EOFError("the terminal has ended") from None
 
     def receive(self, *, timeout: float) -> bytes:
         try:
@@ -30,9 +33,9 @@ class Terminal:
         except ConnectionClosed:
             raise EOFError("the terminal has ended") from None
 
-    def resize(self, *, rows: int, columns: int) -> None:
+    @staticmethod
+    def resize(*, rows: int, columns: int) -> None:
         if (rows, columns) != _SIZE:
-            self.close()
             raise Unsupported("SandrPod's terminal has 24 rows and 80 columns, and no way to ask for others")
 
     def close(self) -> None:
