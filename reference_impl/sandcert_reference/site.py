@@ -33,6 +33,8 @@ class Site:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.folder = folder.resolve()
         self.provider = provider
+        self.url: str | None = None
+        """Where this replica is served, if it is."""
         self.clock = Clock()
         self.database = Database(database_url or f"sqlite:///{self.folder / 'platform.sqlite3'}")
         self.classes: dict[type[Service], type[Service]] = {}
