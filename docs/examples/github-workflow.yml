@@ -1,0 +1,15 @@
+name: sandcert
+on: pull_request
+permissions:
+  contents: read
+  pull-requests: write
+jobs:
+  certify:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: ./ # in your repository: OWNER/sandcert@COMMIT
+        with:
+          sandbox: docker:busybox:1.36
+          comment: true
+          sign-key: ${{ secrets.SANDCERT_SIGN_KEY }}
