@@ -27,8 +27,11 @@ class Service:
         self.declaration = Declaration(
             versions={"e2b SDK": importlib.metadata.version("e2b")},
             cannot_show=frozenset({"binary-output"}),
-            limits={"max_lifetime": 3600, "background_timeout": 60},
-            notes=("The SDK decodes a command's output as UTF-8, replacing what is not.",),
+            limits={"max_lifetime": 3600, "background_lifetime": 60},
+            notes=(
+                "The SDK decodes a command's output as UTF-8, replacing what is not.",
+                "The SDK gives a background command a time-out of 60 s unless told otherwise.",
+            ),
         )
         self._template, self._key_name = template, key_name
         self._label = label or secrets.token_hex(8)

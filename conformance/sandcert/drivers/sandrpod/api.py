@@ -125,7 +125,8 @@ class Api:
         return self.toolbox("GET", name, "files/download", params={"path": path}).content
 
     def upload(self, name: str, path: str, data: bytes) -> None:
-        self.toolbox("POST", name, "files/upload", params={"path": path}, files={"file": ("upload", data)})
+        # Like `cp`, an upload to a folder goes into it under the part's name. With "." it means exactly `path`.
+        self.toolbox("POST", name, "files/upload", params={"path": path}, files={"file": (".", data)})
 
 
 def execution(name: str, command: str, timeout: float) -> dict[str, Any]:

@@ -2,11 +2,13 @@
 
 import abc
 import contextlib
+import dataclasses
 import math
 import os
 import secrets
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -20,6 +22,8 @@ _NOTES = (
     "SandrPod's execute call takes no input, working directory or variables. A command that needs one goes "
     "through its process manager, which has no time-out, so there the driver ends the command.",
 )
+_NOT_READY = "SandrPod reported a new sandbox as running before it took calls. The driver waited until it did."
+_TOOLBOX_PATIENCE = 30.0
 
 
 class SandrPodProvider(abc.ABC):
@@ -116,6 +120,20 @@ class PoderProvider(SandrPodProvider):
                 "SandrPod has no local Poder with room; start one, or set SANDRPOD_AGENT to test direct agents"
             ) from None
         self._has_created = True
+        self._await_toolbox(name)
+
+    def _await_toolbox(self, name: str) -> None:
+        """Without this wait most requirements would stumble over the one fault, which the report names in a note."""
+        give_up = time.monotonic() + _TOOLBOX_PATIENCE
+        while True:
+            try:
+                self._api.toolbox("GET", name, "info")
+                return
+            except ApiError as error:
+                if error.status < 500 or time.monotonic() > give_up:
+                    raise
+            self.declaration = dataclasses.replace(self.declaration, notes=(*_NOTES, _NOT_READY))
+            time.sleep(0.05)
 
     def _tenant(self, api: Api) -> "PoderProvider":
         other = PoderProvider(api, self._prefix)

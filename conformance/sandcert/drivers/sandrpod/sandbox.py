@@ -10,7 +10,6 @@ from sandcert.contract.sandbox import Result
 from sandcert.drivers.sandrpod import events
 from sandcert.drivers.sandrpod.api import Api, ApiError, path_of
 from sandcert.drivers.sandrpod.process import Managed
-from sandcert.drivers.sandrpod.terminal import Terminal
 
 
 class Keeper(Protocol):
@@ -50,11 +49,6 @@ class SandrPodSandbox:
 
     def start(self, command: str) -> Managed:
         return Managed(self._api, self.id, self._calling, command)
-
-    def open_terminal(self, *, rows: int, columns: int) -> Terminal:
-        Terminal.resize(rows=rows, columns=columns)
-        with self._calling():
-            return Terminal(self._api, self.id)
 
     def read(self, path: str) -> bytes:
         with self._calling():

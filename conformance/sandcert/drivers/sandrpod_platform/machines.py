@@ -8,8 +8,8 @@ from sandcert.contract.errors import Refused, Unsupported
 from sandcert.contract.platform.machines import CommandResult, FolderEntry, MachineStatus, TerminalOutput
 from sandcert.drivers.sandrpod.api import Api, ApiError
 from sandcert.drivers.sandrpod.process import Managed
-from sandcert.drivers.sandrpod.terminal import Terminal
 from sandcert.drivers.sandrpod_platform.people import People
+from sandcert.drivers.sandrpod_platform.terminal import Terminal
 
 # 502 is a tunnel that has broken, and 503 one that the server has given up.
 _REFUSALS = {403: "denied", 404: "not_found", 502: "offline", 503: "offline"}
@@ -123,7 +123,7 @@ class Terminals:
             return TerminalOutput(data=b"", closed=True)
 
     def resize(self, actor: str, terminal_id: str, rows: int, columns: int) -> None:
-        self._find(actor, terminal_id).resize(rows=rows, columns=columns)
+        raise Unsupported("SandrPod's terminal has 24 rows and 80 columns, and no working way to ask for others")
 
     def close(self, actor: str, terminal_id: str) -> None:
         self._find(actor, terminal_id).close()

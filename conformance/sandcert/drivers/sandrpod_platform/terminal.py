@@ -3,10 +3,8 @@
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from sandcert.contract.errors import Unavailable, Unsupported
+from sandcert.contract.errors import Unavailable
 from sandcert.drivers.sandrpod.api import Api, path_of
-
-_SIZE = (24, 80)
 
 
 class Terminal:
@@ -32,11 +30,6 @@ class Terminal:
             return b""
         except ConnectionClosed:
             raise EOFError("the terminal has ended") from None
-
-    @staticmethod
-    def resize(*, rows: int, columns: int) -> None:
-        if (rows, columns) != _SIZE:
-            raise Unsupported("SandrPod's terminal has 24 rows and 80 columns, and no way to ask for others")
 
     def close(self) -> None:
         self._socket.close()
