@@ -1,0 +1,46 @@
+"""The audit stream of what the platform and its users do. The gate's decisions are another stream."""
+
+from datetime import datetime
+from typing import Literal, Protocol
+
+from sandcert.contract.platform import Record, topic
+
+
+class AuditEvent(Record):
+    id: str
+    at: datetime
+    action: str
+    """`enroll`, `revoke`, `route` or `open_terminal`. A platform may record more."""
+    outcome: Literal["ok", "refused"] = "ok"
+    actor: str | None = None
+    """The user's id. For `enroll`, the user who asked for the ticket."""
+    sandbox_id: str | None = None
+    detail: str = ""
+    """For a refusal, its cause. Never a secret."""
+
+
+class AuditFilter(Record):
+    """An event must match every field that is given."""
+
+    action: str | None = None
+    outcome: Literal["ok", "refused"] | None = None
+    actor: str | None = None
+    sandbox_id: str | None = None
+    since: datetime | None = None
+    """At or after."""
+    until: datetime | None = None
+    """Before."""
+
+
+class AuditPage(Record):
+    events: list[AuditEvent]
+    next: str | None = None
+    """The `cursor` of the next page, if there is one."""
+
+
+@topic("platform_audit")
+class PlatformAudit(Protocol):
+    def events(
+        self, user: str, where: AuditFilter | None = None, cursor: str | None = None, limit: int = 50
+    ) -> AuditPage:
+        """List the events of an admin's own organisation, newest first. Refusals: `forbidden`, `invalid`."""

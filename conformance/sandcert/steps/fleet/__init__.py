@@ -1,0 +1,1 @@
+"""Steps for the fleet: organisations, enrollment, heartbeats, identity, routing and settings."""
