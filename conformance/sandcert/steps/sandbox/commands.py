@@ -19,6 +19,11 @@ def a_new_sandbox(trial: Trial) -> Sandbox:
     return trial.new_sandbox()
 
 
+@given("its working directory is {here}", target_fixture="here")
+def working_directory(sandbox: Sandbox) -> str:
+    return sh(sandbox, "pwd")
+
+
 @given(parsers.re(r"it has run `(?P<command>.*)`"))
 def has_run(trial: Trial, sandbox: Sandbox, command: str) -> None:
     sh(sandbox, own(trial, command))
@@ -73,3 +78,14 @@ def prints_lines(trial: Trial, ran: Outcome[Result], docstring: str) -> None:
 @then(parsers.re(r"`(?P<command>.*)` prints (?P<written>.+)"))
 def command_prints(trial: Trial, sandbox: Sandbox, command: str, written: str) -> None:
     prints(trial, runs(trial, sandbox, command), written)
+
+
+@given(parsers.re(r"what `(?P<command>.*)` prints is noted"), target_fixture="noted")
+def note(trial: Trial, sandbox: Sandbox, command: str) -> tuple[str, str]:
+    return command, sh(sandbox, own(trial, command))
+
+
+@then("the noted command prints the same")
+def prints_as_noted(trial: Trial, sandbox: Sandbox, noted: tuple[str, str]) -> None:
+    command, before = noted
+    expect_equal(sh(sandbox, own(trial, command)), before, f"the output of `{command}`")

@@ -1,10 +1,13 @@
 """What steps use to speak to a sandbox."""
 
+import hashlib
 import re
 import weakref
+from typing import Any
 
+from sandcert.contract.errors import SandboxGone
 from sandcert.contract.sandbox import Result, Sandbox
-from sandcert.engine.checks import expect, show
+from sandcert.engine.checks import Hung, Outcome, expect, show
 from sandcert.engine.trial import Trial
 from sandcert.steps.sandbox import notation
 
@@ -43,3 +46,18 @@ def told(result: Result) -> str:
     """A result in words."""
     ending = "a time-out" if result.timed_out else f"exit code {result.exit_code}"
     return f"{ending}, stdout {show(result.stdout)}, stderr {show(result.stderr)}"
+
+
+def printf(data: bytes) -> str:
+    """A command that prints `data`. It is plain ASCII, so a fault in quoting or encoding cannot bend it."""
+    return "printf '" + "".join(chr(byte) if bytes([byte]).isalnum() else f"\\{byte:03o}" for byte in data) + "'"
+
+
+def md5(data: bytes) -> str:
+    """What `md5sum` says of `data`: the quickest sum that BusyBox has, and no adversary picks the data."""
+    return hashlib.md5(data, usedforsecurity=False).hexdigest()
+
+
+def refused(outcome: Outcome[Any]) -> bool:
+    """Whether the call raised an error. Silence is no refusal, and nor is calling a live sandbox gone."""
+    return outcome.error is not None and not isinstance(outcome.error, Hung | SandboxGone)

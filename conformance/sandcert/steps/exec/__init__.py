@@ -1,0 +1,3 @@
+"""Steps of the `exec` profile."""
+
+USES = ("sandbox",)

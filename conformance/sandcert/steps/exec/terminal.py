@@ -1,0 +1,100 @@
+"""The capability `terminal`. What is awaited never stands in what is typed, since a terminal echoes that."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+from pytest_bdd import given, parsers, then, when
+
+from sandcert.contract.capabilities import OpensTerminals, Terminal
+from sandcert.contract.sandbox import Sandbox
+from sandcert.engine.checks import attempt, expect
+from sandcert.engine.trial import Trial
+from sandcert.steps.sandbox.overlap import until
+from sandcert.steps.sandbox.shell import data_of, own, sh
+
+_PATIENCE = 10.0
+
+
+@dataclass
+class Screen:
+    terminal: Terminal
+    shown: bytearray = field(default_factory=bytearray)
+    ended: bool = False
+
+    def watch(self, trial: Trial, wanted: bytes | None, within: float = _PATIENCE) -> bool:
+        """Until it shows `wanted`, or with None until it ends."""
+
+        def there() -> bool:
+            return self.ended if wanted is None else wanted in self.shown
+
+        def drain() -> bool:
+            try:
+                while not there() and (piece := self.terminal.receive(timeout=0.2)):
+                    self.shown += piece
+            except EOFError:
+                self.ended = True
+            return self.ended or there()
+
+        trial.eventually(drain, within)
+        return there()
+
+
+@given(parsers.parse("a terminal of {rows:d} rows and {columns:d} columns"), target_fixture="screen")
+def a_terminal(trial: Trial, sandbox: Sandbox, rows: int, columns: int) -> Screen:
+    terminal = cast(OpensTerminals, sandbox).open_terminal(rows=rows, columns=columns)
+    trial.cleanup.callback(attempt, terminal.close)
+    return Screen(terminal)
+
+
+@when(parsers.re(r"`(?P<line>.*)` is typed"))
+def typed(trial: Trial, screen: Screen, line: str) -> None:
+    screen.terminal.send(own(trial, line).encode() + b"\n")
+
+
+@given(parsers.re(r'`(?P<line>.*)` was typed, and has made "(?P<file>[^"]+)"'))
+def was_typed(trial: Trial, sandbox: Sandbox, screen: Screen, line: str, file: str) -> None:
+    typed(trial, screen, line)
+    sh(sandbox, own(trial, until(file)))
+
+
+@when("Ctrl-C is pressed")
+def interrupt(screen: Screen) -> None:
+    screen.terminal.send(b"\x03")
+
+
+@when(parsers.parse("it is resized to {rows:d} rows and {columns:d} columns"))
+def resized(screen: Screen, rows: int, columns: int) -> None:
+    screen.terminal.resize(rows=rows, columns=columns)
+
+
+@when("the terminal is closed")
+def closed(screen: Screen) -> None:
+    screen.terminal.close()
+
+
+@then(parsers.re(r"the terminal shows (?P<written>.+)"))
+def shows(trial: Trial, screen: Screen, written: str) -> None:
+    expect(screen.watch(trial, data_of(trial, written)), f"the terminal to show {written}", bytes(screen.shown))
+
+
+@then(parsers.re(r"`(?P<line>.*)` typed at the prompt shows (?P<written>.+)"))
+def answers(trial: Trial, screen: Screen, line: str, written: str) -> None:
+    """A terminal throws away what is typed while it deals with Ctrl-C, so the line is typed until it counts."""
+
+    def answered() -> bool:
+        typed(trial, screen, line)
+        return screen.watch(trial, data_of(trial, written), within=0.5)
+
+    expect(trial.eventually(answered, _PATIENCE), f"the terminal to show {written}", bytes(screen.shown))
+
+
+@then(parsers.parse("the terminal shows the numbers 1 to {last:d}, each on its own line"))
+def shows_numbers(trial: Trial, screen: Screen, last: int) -> None:
+    screen.watch(trial, b"\n%d\r" % last)
+    lines = "\r\n".join(map(str, range(1, last + 1))).encode()
+    expect(lines in screen.shown, f"the numbers 1 to {last}", bytes(screen.shown))
+
+
+@then("the terminal ends")
+def ends(trial: Trial, screen: Screen) -> None:
+    expect(screen.watch(trial, None), "`receive` to raise EOFError", "the terminal stays open")

@@ -1,0 +1,65 @@
+"""Whether a process lives, told by a file that it keeps adding to. Process ids would not do: a target may give
+each command its own, and a zombie keeps one."""
+
+import re
+
+from pytest_bdd import given, parsers, then
+
+from sandcert.contract.sandbox import Sandbox
+from sandcert.engine.checks import NotApplicable, attempt, expect
+from sandcert.engine.trial import Trial
+from sandcert.steps.sandbox.shell import AMPLE, own, printf, sh
+
+_TICKER = b'n=0; while [ -e "$0" ] && [ $((n += 1)) -le 600 ]; do echo >> "$1"; sleep 0.1; done'
+_QUIET = 0.6
+_PATIENCE = 5.0
+
+
+def names_in(files: str) -> str:
+    return " ".join(re.findall(r'"([^"]+)"', files))
+
+
+@given('a script "@tick" that adds to the file it is given ten times a second, for a minute')
+def ticker(trial: Trial, sandbox: Sandbox) -> None:
+    sh(sandbox, f"{printf(_TICKER)} > {own(trial, '@tick')}")
+    # Removing the script ends whatever still ticks.
+    trial.cleanup.callback(attempt, lambda: sandbox.run(own(trial, "rm -f @tick"), timeout=AMPLE))
+
+
+def growing(trial: Trial, sandbox: Sandbox, files: str) -> list[str]:
+    """Those of the files that grow while they are watched."""
+    names = own(trial, names_in(files))
+    sizes = f"for name in {names}; do cat $name 2>/dev/null | wc -c; done"
+    seen = sh(sandbox, f"{sizes}; sleep {_QUIET}; {sizes}").split()
+    written = names_in(files).split()
+    return [name for name, before, after in zip(written, seen, seen[len(written) :], strict=False) if before != after]
+
+
+@then(parsers.re(r'(?P<files>".+") (?:all stop|stops) growing'))
+def stop_growing(trial: Trial, sandbox: Sandbox, files: str) -> None:
+    still: list[str] = []
+
+    def quiet() -> bool:
+        still[:] = growing(trial, sandbox, files)
+        return not still
+
+    grace = trial.limit("kill_grace", _PATIENCE)
+    expect(trial.eventually(quiet, grace), f"every process to end within {grace:g} s", f"{', '.join(still)} grew on")
+
+
+@then(parsers.re(r'(?P<files>".+") keeps? growing'))
+def keep_growing(trial: Trial, sandbox: Sandbox, files: str) -> None:
+    idle = set(names_in(files).split())
+
+    def all_grew() -> bool:
+        idle.difference_update(growing(trial, sandbox, files))
+        return not idle
+
+    expect(trial.eventually(all_grew, _PATIENCE), f"{files} to keep growing", f"{', '.join(sorted(idle))} stopped")
+
+
+@given(parsers.re(r'the target lets a child outlive its command, so that (?P<files>".+") grows'))
+def outlives(trial: Trial, sandbox: Sandbox, files: str) -> None:
+    trial.sleep(_QUIET / 2)  # a target that ends such children may take a moment
+    if not growing(trial, sandbox, files):
+        raise NotApplicable("the target ends a command's children with the command")

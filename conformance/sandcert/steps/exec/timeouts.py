@@ -1,0 +1,108 @@
+"""Time-outs. A busy machine delays a command and never hurries it, so each check leans one way only."""
+
+import time
+from dataclasses import dataclass
+from functools import partial
+
+from pytest_bdd import given, parsers, then, when
+
+from sandcert.contract.sandbox import Result, Sandbox
+from sandcert.engine.checks import NotTested, Outcome, attempt, expect
+from sandcert.engine.trial import Trial
+from sandcert.steps.exec.commands import Row, label, run_row
+from sandcert.steps.exec.tickers import names_in
+from sandcert.steps.sandbox.notation import data
+from sandcert.steps.sandbox.shell import AMPLE, own, sh, succeeded, told
+from sandcert.steps.sandbox.tables import attempt_each, naming, records, width
+
+_CLOCK_SLACK = 0.1
+_TRIES = 3
+_STRETCHES = (1, 4, 12)
+
+
+@dataclass(frozen=True)
+class Timed:
+    result: Result
+    seconds: float
+
+
+Timings = list[tuple[Row, Outcome[Timed]]]
+
+
+@when("it runs each of these with its time-out:", target_fixture="timings")
+def runs_each_timed(trial: Trial, sandbox: Sandbox, datatable: list[list[str]]) -> Timings:
+    def timed(row: Row) -> Timed:
+        # A stall can keep a sound target from acting in time, but not time after time.
+        for _ in range(_TRIES):
+            began = time.monotonic()
+            result = run_row(trial, sandbox, row, float(row["time-out"]))
+            if result.timed_out:
+                break
+        return Timed(result, time.monotonic() - began)
+
+    return attempt_each(timed, records(datatable), width(trial))
+
+
+@then("each is reported as timed out, and not as a success")
+def each_timed_out(timings: Timings) -> None:
+    for row, outcome in timings:
+        with naming(label(row)):
+            result = outcome.value().result
+            expect(result.timed_out, f"a time-out after {row['time-out']} s", told(result))
+            expect(result.exit_code != 0 or "exit 0" in row["command"], "no exit code 0", "exit code 0")
+
+
+@then("none returned before its time-out")
+def none_early(timings: Timings) -> None:
+    for row, outcome in timings:
+        seconds, timeout = outcome.value().seconds, float(row["time-out"])
+        expect(seconds >= timeout - _CLOCK_SLACK, f"{label(row)} to get {timeout} s", f"it got {seconds:.2f} s")
+
+
+@then(parsers.parse("each returned within {limit:d} seconds of its time-out"))
+def none_late(timings: Timings, limit: int) -> None:
+    for row, outcome in timings:
+        late = outcome.value().seconds - float(row["time-out"])
+        expect(late <= limit, f"{label(row)} to return within {limit} s of its time-out", f"{late:.0f} s")
+
+
+@when(
+    parsers.re(r'this runs into a time-out of (?P<seconds>[\d.]+) seconds?, having made (?P<files>".+"):'),
+    target_fixture="ran",
+)
+def times_out(trial: Trial, sandbox: Sandbox, seconds: str, files: str, docstring: str) -> Outcome[Result]:
+    """The files show that the command got under way. If it did not, it gets more time."""
+    names = own(trial, names_in(files))
+    for stretch in _STRETCHES:
+        command = partial(sandbox.run, own(trial, docstring), timeout=float(seconds) * stretch)
+        outcome = attempt(command)
+        if outcome.error or sandbox.run(f"ls {names}", timeout=AMPLE).exit_code == 0:
+            return outcome
+        sh(sandbox, f"rm -f {names}")
+    raise NotTested(f"the command did not make {files} before its time-out")
+
+
+@then("it is reported as timed out")
+def timed_out(ran: Outcome[Result]) -> None:
+    expect(ran.value().timed_out, "a time-out", told(ran.value()))
+
+
+@then(parsers.re(r'(?P<stream>stdout|stderr) holds (?P<written>".+")'))
+def holds(ran: Outcome[Result], stream: str, written: str) -> None:
+    """A target may add a notice of the time-out."""
+    expect(data(written) in getattr(ran.value(), stream), f"{stream} to hold {written}", told(ran.value()))
+
+
+@when(parsers.re(r"it runs `(?P<command>.*)` with a time-out of (?P<seconds>[\d.]+) seconds?"), target_fixture="ran")
+def runs_with_timeout(trial: Trial, sandbox: Sandbox, command: str, seconds: str) -> Outcome[Result]:
+    return attempt(lambda: sandbox.run(own(trial, command), timeout=float(seconds)))
+
+
+@given(parsers.re(r"it has run `(?P<command>.*)` with a time-out of (?P<seconds>[\d.]+) seconds?"))
+def has_run_with_timeout(trial: Trial, sandbox: Sandbox, command: str, seconds: str) -> None:
+    """A busy target may need more time even for a quick command."""
+    for stretch in _STRETCHES:
+        result = sandbox.run(own(trial, command), timeout=float(seconds) * stretch)
+        if not result.timed_out:
+            break
+    succeeded(result)

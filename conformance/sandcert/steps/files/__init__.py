@@ -1,0 +1,3 @@
+"""Steps of the `files` profile."""
+
+USES = ("sandbox",)

@@ -1,0 +1,53 @@
+"""Tables of probes. Their rows run side by side, so that a table costs about one round trip."""
+
+import collections
+import contextlib
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+from sandcert.engine.checks import Hung, Mismatch, Outcome, attempt
+from sandcert.engine.guard import together
+from sandcert.engine.trial import Trial
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def records(datatable: list[list[str]]) -> list[dict[str, str]]:
+    """Each row by its headings, without its empty cells."""
+    headings, *rows = datatable
+    return [{heading: cell for heading, cell in zip(headings, row, strict=True) if cell} for row in rows]
+
+
+def width(trial: Trial) -> int:
+    """How many calls one sandbox gets at a time."""
+    return max(int(trial.limit("concurrent_calls", 8)), 1)
+
+
+def attempt_each(call: Callable[[R], T], rows: Sequence[R], at_once: int) -> list[tuple[R, Outcome[T]]]:
+    """The rows with their outcomes, in order. Once one has hung no more are begun: each would take as long."""
+    waiting = collections.deque(enumerate(rows))
+    done: dict[int, Outcome[T]] = {}
+
+    def work() -> None:
+        while True:
+            try:
+                index, row = waiting.popleft()
+            except IndexError:
+                return
+            done[index] = outcome = attempt(functools.partial(call, row))
+            if isinstance(outcome.error, Hung) or getattr(outcome.result, "timed_out", False):
+                waiting.clear()
+
+    together([work] * min(at_once, len(rows)))
+    return [(rows[index], done[index]) for index in sorted(done)]
+
+
+@contextlib.contextmanager
+def naming(row: str) -> Iterator[None]:
+    """Say in a failure which row it was."""
+    try:
+        yield
+    except Mismatch as mismatch:
+        raise Mismatch(f"{mismatch.expected}, for {row}", mismatch.observed) from None

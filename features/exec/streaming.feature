@@ -1,0 +1,43 @@
+@needs:stream
+Feature: Streaming
+
+  Background:
+    Given a sandbox
+
+  @EXEC-090 @MUST @witness:streamed-exit-code-lost @witness:last-piece-not-passed-on
+  Scenario: A streamed command gives the same result, and its pieces add up to it
+    Every way to run a command must tell the same truth.
+    Given the pieces that are passed on are kept
+    When it streams each of these:
+      | command                                         | exit code | stdout                    |
+      | true                                            |           | nothing                   |
+      | exit 1                                          | 1         |                           |
+      | exit 2                                          | 2         |                           |
+      | printf 'a\\n\\nb'; exit 42                      | 42        | "a{LF}{LF}b"              |
+      | exit 255                                        | 255       |                           |
+      | kill -KILL $$; exit 137                         | SIGKILL   |                           |
+      | printf '\346\212'; sleep 0.2; printf '\245\\n'  |           | "报{LF}"                  |
+      | seq 200000 2>/dev/null \| head -c 1048576       |           | 1 MiB of numbered lines   |
+    Then each ends as its row says
+    And the pieces of each add up to the same output
+
+  @EXEC-091 @MUST @about:streams @witness:pieces-go-to-one-callback
+  Scenario: Each stream goes to its own callback
+    A caller that parses stdout as it comes must not be handed warnings.
+    Given the pieces that are passed on are kept
+    When it streams each of these:
+      | command                                | stdout       | stderr       |
+      | echo 1; echo 2 >&2; echo 3; echo 4 >&2 | "1{LF}3{LF}" | "2{LF}4{LF}" |
+    Then the pieces of each add up to the same output
+
+  @EXEC-092 @MUST @witness:pieces-held-to-the-end
+  Scenario: Output is passed on while the command runs
+    A caller that waits for "listening on port 80" before it goes on would wait for ever.
+    When it streams a command that runs `echo ready`, and `echo seen` only once that output has arrived
+    Then it prints "ready{LF}seen"
+
+  @EXEC-093 @MUST @slow @about:timeout @witness:stream-ignores-time-out
+  Scenario: A streamed command has its time-out too
+    An open stream must not keep a hung command alive.
+    When it streams `echo started; sleep 10` with a time-out of 1 second
+    Then it is reported as timed out

@@ -1,0 +1,116 @@
+@about:timeout
+Feature: Time-outs
+
+  Background:
+    Given a sandbox
+
+  @EXEC-070 @MUST @slow @witness:time-out-not-reported @witness:time-out-rounded-down @witness:time-out-has-a-floor
+  Scenario: A time-out comes on time, and is reported
+    The caller must learn that the command did not finish, after the seconds that it gave and not before.
+    When it runs each of these with its time-out:
+      | command   | time-out |
+      | sleep 3   | 1        |
+      | sleep 3   | 0.4      |
+      | sleep 4   | 1.4      |
+    Then each is reported as timed out, and not as a success
+    And none returned before its time-out
+
+  @EXEC-071 @MUST @slow @witness:output-resets-the-time-out
+  Scenario: A command cannot talk or sit its way past its time-out
+    The limit is on the whole run, whatever the command does with its streams or with a request to stop.
+    When it runs each of these with its time-out:
+      | command                                               | time-out |
+      | for n in $(seq 50); do echo tick; sleep 0.1; done     | 1        |
+      | exec >/dev/null 2>&1; sleep 25                        | 1        |
+      | trap '' TERM INT HUP; sleep 25                        | 1        |
+      | trap 'exit 0' TERM; sleep 25 & wait                   | 1        |
+      | sleep 25 \| cat                                       | 1        |
+    Then each is reported as timed out, and not as a success
+    And each returned within 20 seconds of its time-out
+
+  @EXEC-072 @MUST @slow @about:stdin @witness:time-out-starts-after-stdin
+  Scenario: Input that is not read does not put off the time-out
+    A service that feeds all input before it starts the clock waits for ever on a full pipe.
+    When it runs each of these with its time-out:
+      | command | stdin          | time-out |
+      | sleep 4 | 1 MiB of noise | 1        |
+    Then each is reported as timed out, and not as a success
+
+  @EXEC-073 @MUST @slow @witness:command-outlives-its-time-out @witness:time-out-kills-only-the-shell
+  Scenario: A time-out ends the command and all its descendants
+    What runs on unseen keeps writing to the files that the next command works on.
+    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    When this runs into a time-out of 1 second, having made "@child", "@grandchild", "@piped", "@stubborn", "@shell":
+      """
+      sh @tick @child &
+      sh -c 'sh @tick @grandchild & wait' >/dev/null 2>&1 &
+      sh @tick @piped | cat &
+      (trap '' TERM INT HUP; sh @tick @stubborn) >/dev/null 2>&1 &
+      for n in $(seq 600); do echo >> @shell; sleep 0.1; done
+      """
+    Then it is reported as timed out
+    And "@child", "@grandchild", "@piped", "@stubborn", "@shell" all stop growing
+
+  @EXEC-074 @SHOULD @slow @witness:detached-child-outlives-time-out
+  Scenario: A time-out also ends descendants that have detached
+    Test runners and daemons leave the process group, or lose their parent.
+    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    And it has run `command -v setsid`
+    When this runs into a time-out of 1 second, having made "@session", "@orphan":
+      """
+      setsid sh @tick @session >/dev/null 2>&1 &
+      (sh @tick @orphan >/dev/null 2>&1 &)
+      sleep 25
+      """
+    Then it is reported as timed out
+    And "@session", "@orphan" all stop growing
+
+  @EXEC-075 @MUST @slow @witness:time-out-drops-output
+  Scenario: A time-out keeps the output so far
+    The last lines, finished or not, say where the command hung.
+    When this runs into a time-out of 1 second, having made "@said":
+      """
+      echo first; printf unfinished; : > @said; sleep 25
+      """
+    Then it is reported as timed out
+    And stdout holds "first{LF}unfinished"
+
+  @EXEC-076 @MUST @slow @about:streams @witness:time-out-notice-replaces-stderr
+  Scenario: A time-out keeps stderr so far
+    A service may add a notice of its own, but not in place of what the command said.
+    When this runs into a time-out of 1 second, having made "@said":
+      """
+      echo waiting for a lock >&2; : > @said; sleep 25
+      """
+    Then it is reported as timed out
+    And stderr holds "waiting for a lock"
+
+  @EXEC-077 @MUST @slow @witness:time-out-ends-the-sandbox @witness:timed-out-command-retried
+  Scenario: A time-out costs only that command
+    The sandbox, its files and the commands beside it go on, and the command is not tried again.
+    Given `echo unharmed` is under way, waiting for "@go"
+    When this runs into a time-out of 1 second, having made "@log":
+      """
+      echo once >> @log; echo stale; sleep 25
+      """
+    Then it is reported as timed out
+    And `cat @log; : > @go` prints "once"
+    And the command that was under way prints "unharmed"
+
+  @EXEC-078 @MUST @slow @witness:time-out-lingers
+  Scenario: A time-out is for one command only
+    A short limit, or the timer of a command that has ended, must not cut the next command short.
+    Given it has run `true` with a time-out of 1 second
+    When it runs `sleep 1.6; echo finished`
+    Then the command succeeds
+    And it prints "finished"
+
+  @EXEC-079 @MUST @slow @about:env @about:cwd @witness:env-lingers-after-time-out
+  Scenario: A command that timed out leaves no variable or folder behind
+    Putting things back is easily skipped on the way out of an error.
+    Given it has run `mkdir @in`
+    And what `pwd; echo "${SANDCERT_A-unset}"` prints is noted
+    When it runs each of these with its time-out:
+      | command  | env            | cwd   | time-out |
+      | sleep 25 | SANDCERT_A="1" | "@in" | 1        |
+    Then the noted command prints the same
