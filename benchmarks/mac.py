@@ -20,6 +20,12 @@ from sandcert.evidence.mac import Policy, verify
 from support.mac_samples import SAMPLES, relinked_cmake, sample
 
 ROUNDS = 9
+# For a fresh parent, whose only child is the command. Linux counts in KiB.
+PEAK_OF_CHILD = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], capture_output=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def medians(contestants, rounds=ROUNDS):
@@ -65,9 +71,7 @@ def large_binary(name):
 def command_line(label, path, team_id):
     arguments = ("verify-mac", str(path), "--team", team_id)
     (seconds,) = medians({label: partial(run, sys.executable, "-m", "sandcert", *arguments)}, rounds=3).values()
-    # A fresh parent, whose only child is the command. Linux counts in KiB.
-    measure = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], capture_output=True); print(r.getrusage(-1)[2])"
-    peak = int(run(sys.executable, "-c", measure, sys.executable, "-m", "sandcert", *arguments).stdout)
+    peak = int(run(sys.executable, "-c", PEAK_OF_CHILD, sys.executable, "-m", "sandcert", *arguments).stdout)
     print(f"  {label:<32}{seconds:5.2f} s {peak / 1024:5.0f} MiB")
 
 

@@ -19,7 +19,17 @@ def _filled(context: click.Context, option: click.Parameter, value: str) -> str:
     return value
 
 
-@click.command("mac-node")
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A second product, as from `*.app`, must not start a build that overwrites the build log."""
+        after_dashes = len(args) - args.index("--") - 1 if "--" in args else 0
+        rest = super().parse_args(ctx, args)
+        if len(ctx.params["xcodebuild"]) > after_dashes:
+            raise click.UsageError("give one product; arguments for xcodebuild go after --", ctx)
+        return rest
+
+
+@click.command("mac-node", cls=_Command)
 @click.argument("product", type=click.Path(path_type=Path))
 @click.argument("xcodebuild", nargs=-1, metavar="[-- XCODEBUILD_ARGUMENTS...]")
 @team_option
@@ -58,6 +68,7 @@ def command(
     built = []
     if xcodebuild:
         build_log.parent.mkdir(parents=True, exist_ok=True)
+        out.unlink(missing_ok=True)  # it names the build log that is about to be replaced
         built.append(node.build(xcodebuild, build_log))
         if built[0].status == "fail":  # whatever is at PRODUCT is from an earlier build
             click.echo(printable(f"xcodebuild failed, so there is no receipt. Its log is {build_log}"))

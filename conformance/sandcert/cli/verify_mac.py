@@ -44,7 +44,7 @@ def command(path: Path, team: str, kind: str, trust_root: Path | None, as_json: 
     policy = Policy(team, Kind(kind), read_roots(trust_root) if trust_root else apple_roots())
     verdict = verify(path, policy)
     if as_json:
-        click.echo(json.dumps(_document(verdict, policy), indent=2, default=_plain))
+        click.echo(json.dumps(_document(verdict, policy), indent=2, default=datetime.isoformat))
     else:
         # A name with a line break in it must not be able to forge a line of the result.
         click.echo("\n".join(printable(line).replace("\n", "\\n") for line in _lines(path, verdict, policy)))
@@ -55,10 +55,6 @@ def _document(verdict: Verdict, policy: Policy) -> dict[str, object]:
     expected = {"team_id": policy.team_id, "kind": policy.kind, "apple_root": policy.roots == apple_roots()}
     summary = {"format": 1, "ok": verdict.ok, "intact": verdict.intact, "cause": verdict.cause}
     return {**summary, "expected": expected, **asdict(verdict)}
-
-
-def _plain(value: datetime | bytes) -> str:
-    return value.isoformat() if isinstance(value, datetime) else value.hex()
 
 
 def _lines(path: Path, verdict: Verdict, policy: Policy) -> Iterator[str]:

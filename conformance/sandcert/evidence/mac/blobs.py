@@ -106,9 +106,8 @@ def check_pages(directory: Directory, code: Span) -> None:
     require(directory.code_limit == code.size, Cause.MODIFIED, "the signature does not cover all of the code")
     new, page, width = getattr(hashlib, directory.algorithm), directory.page_size, directory.width
     done = 0
-    for chunk in code.chunks():
-        view = memoryview(chunk)
-        hashes = [new(view[start : start + page]).digest()[:width] for start in range(0, len(chunk), page)]
+    for views in code.pages(page):
+        hashes = [new(view).digest()[:width] for view in views]
         start = directory.hash_offset + done * width
         if not directory.raw.startswith(b"".join(hashes), start):
             bad = next(n for n, h in enumerate(hashes) if not directory.raw.startswith(h, start + n * width))

@@ -1,7 +1,7 @@
 """Entitlements, which a signature holds twice: as an XML property list and as DER."""
 
 import plistlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from asn1crypto import parser
 
@@ -49,15 +49,19 @@ def _check_depth(depth: int) -> None:
 def _checked(value: object) -> dict[str, object]:
     if not isinstance(value, dict):
         raise ValueError("not a dictionary")
-    level: list[object] = [value]
-    depth = 0
-    while level:
-        _check_depth(depth)
-        groups = [each.values() if isinstance(each, dict) else each for each in level]
-        level = [child for group in groups if isinstance(group, Iterable) for child in group]
-        level = [each for each in level if isinstance(each, dict | list)]
-        depth += 1
-    return value
+    return {key: _plain(each, 1) for key, each in value.items()}
+
+
+def _plain(value: object, depth: int) -> object:
+    """Only what JSON can hold, so that a verdict can always be written out. The rare rest becomes text."""
+    _check_depth(depth)
+    if isinstance(value, dict):
+        return {key: _plain(each, depth + 1) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_plain(each, depth + 1) for each in value]
+    if isinstance(value, str) or (isinstance(value, int) and value.bit_length() <= 64):
+        return value
+    return value.hex() if isinstance(value, bytes) else str(value)
 
 
 def _elements(data: bytes) -> Iterator[_Element]:

@@ -1,10 +1,11 @@
 """The layout of thin and universal Mach-O files: where the slices and their signatures lie."""
 
+import io
 import os
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, cast
 
 from sandcert.evidence.mac import limits
 from sandcert.evidence.mac.verdict import Cause, parsing, require
@@ -24,6 +25,7 @@ _SUBTYPE_MASK = 0xFFFFFF  # the top byte holds capability flags
 _SEGMENT_32, _SEGMENT_64, _CODE_SIGNATURE = 0x1, 0x19, 0x1D
 _EXECUTABLE = 2
 _LOADABLE = {_EXECUTABLE, 6, 7, 8, 11}  # also library, dynamic linker, plug-in, kernel extension
+_SHRANK = "the file shrank while it was being read"
 CHUNK = 256 * 1024  # stays in the processor's cache between being read and being hashed
 
 
@@ -46,7 +48,7 @@ class Span:
     def read(self, offset: int, size: int) -> bytes:
         self.file.seek(self.part(offset, size).start)
         data = self.file.read(size)
-        require(len(data) == size, Cause.MODIFIED, "the file shrank while it was being read")
+        require(len(data) == size, Cause.MODIFIED, _SHRANK)
         return data
 
     def head(self, size: int) -> bytes:
@@ -55,6 +57,19 @@ class Span:
     def chunks(self) -> Iterator[bytes]:
         for offset in range(0, self.size, CHUNK):
             yield self.read(offset, min(CHUNK, self.size - offset))
+
+    def pages(self, size: int) -> Iterator[list[memoryview]]:
+        """The pages, some at a time, as views of one buffer that the next batch overwrites. The last may be short."""
+        buffer = memoryview(bytearray(min(CHUNK, self.size)))
+        views: list[memoryview] = []
+        self.file.seek(self.start)
+        for offset in range(0, self.size, CHUNK):
+            if not views or self.size - offset < CHUNK:
+                buffer = buffer[: self.size - offset]
+                views = [buffer[start : start + size] for start in range(0, len(buffer), size)]
+            filled = cast(io.BufferedIOBase, self.file).readinto(buffer)
+            require(filled == len(buffer), Cause.MODIFIED, _SHRANK)
+            yield views
 
 
 @dataclass(frozen=True)
