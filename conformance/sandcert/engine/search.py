@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 import hypothesis
 from hypothesis import stateful
 from hypothesis.configuration import set_hypothesis_home_dir
+from hypothesis.internal.conjecture import providers
 from hypothesis.strategies import SearchStrategy
 
 from sandcert.engine.checks import Mismatch, is_targets_fault, show
@@ -25,6 +26,9 @@ SHRINK_SECONDS = 8.0
 
 # Hypothesis would otherwise leave its cache in the user's working folder.
 set_hypothesis_home_dir(Path.home() / ".cache" / "sandcert" / "hypothesis")
+# It also draws on the constants of whichever modules happen to be imported, and has no switch for that. A seed
+# would then give other inputs under `--only` than in the run that found the failure.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def for_all(
