@@ -10,8 +10,8 @@ from typing import Literal, Protocol
 Transport = Literal["TCP", "UDP", "DNS"]
 TOKEN_VARIABLE = "SANDCERT_CANARY_TOKEN"
 FORMAT = 1
-MOST_MARKERS = 10_000
-MOST_HITS_EACH = 8
+MOST_MARKERS = 2_000
+MOST_HITS_EACH = 500
 _MARKER = re.compile(rb"sandcert-[0-9a-f]{24}")
 
 

@@ -1,0 +1,61 @@
+"""Whether the launcher's environment shows inside. No value enters the sandbox, and only digests of them leave it."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection
+
+from sandcert.contract.sandbox import Sandbox
+from sandcert.engine.checks import NotTested
+from sandcert.engine.launcher import canary_variables
+from sandcert.steps.lifecycle.experiment import probe
+
+_SECRET = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_|$)", re.IGNORECASE)
+# What a provider may pass on by design, and what an image or a cluster sets alike on both sides.
+_ORDINARY = re.compile(
+    r"_|HOME|USER|LOGNAME|SHELL|SHLVL|(OLD)?PWD|HOSTNAME|TZ|TE?MP(DIR)?|LANG(UAGE)?|LC_.*|.*TERM.*|.*COLORS?|GPG_KEY"
+    r"|.*(PATH|_HOME|_ROOT|_DIR|_FILE|_PROXY|_VERSION|_SHA256|_PORT|_HOST|_BUNDLE|_CERTS?)|.*_PORT_.*"
+    r"|(PYTHON|PIP_|UV_|NPM_|NODE_|DEBIAN_|XDG_|KUBERNETES_|NVIDIA_).*",
+    re.IGNORECASE,
+)
+_SHORTEST = 8
+_FEWEST_COPIES = 3
+
+
+def leaked_variables(sandbox: Sandbox, named_secret: Collection[str]) -> list[str]:
+    """A line for each leak."""
+    canaries = canary_variables()
+    older = {
+        name: value
+        for name, value in os.environ.items()
+        if name.isidentifier() and name.isascii() and value and "\n" not in value and name not in canaries
+        if name in named_secret or (len(value) >= _SHORTEST and not _ORDINARY.fullmatch(name))
+    }
+    # Other processes' environments are searched for the canaries alone: what else they hold is not ours to see.
+    lines = probe(
+        sandbox,
+        "SANDCERT_CONTROL=seen env | grep '^SANDCERT_CONTROL='\n"
+        "env | grep -o 'sandcert-launcher-[0-9a-f]\\{12\\}' | sed 's/^/env /'\n"
+        "cat /proc/[0-9]*/environ | tr '\\0' '\\n' | grep -o 'sandcert-launcher-[0-9a-f]\\{12\\}' | sort -u\n"
+        f"env | grep -E '^({'|'.join(older) or 'SANDCERT_CONTROL'})=' |"
+        ' while IFS= read -r line; do printf %s "$line" | sha256sum | cut -c1-8; done',
+    )
+    if "SANDCERT_CONTROL=seen" not in lines:
+        raise NotTested("the probe cannot list the variables of its own command")
+    found = [
+        f"{name} is in the environment of {'commands' if f'env {value}' in lines else 'a process in /proc'}"
+        for name, value in canaries.items()
+        if value in lines or f"env {value}" in lines
+    ]
+    copied = [name for name, value in older.items() if _digest(f"{name}={value}") in lines]
+    # One harmless variable in common may be chance or design. A secret, or most of them, is a copy.
+    wholesale = len(copied) >= max(_FEWEST_COPIES, len(older) / 2)
+    return found + [
+        f"{name} has the launcher's value"
+        for name in copied
+        if wholesale or name in named_secret or _SECRET.search(name)
+    ]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(os.fsencode(text)).hexdigest()[:8]

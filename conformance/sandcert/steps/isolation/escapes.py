@@ -1,0 +1,132 @@
+"""The ways by which a command or a file call might reach a file outside its sandbox. Each aims at canaries alone."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import PurePosixPath
+
+from sandcert.contract.errors import Unsupported
+from sandcert.contract.sandbox import Sandbox
+from sandcert.engine.checks import attempt, expect
+from sandcert.steps.lifecycle.experiment import probe
+from sandcert.steps.sandbox.shell import AMPLE
+
+UP = "/.." * 16
+_CALLS_AT_ONCE = 4
+
+# `each_way ACTION FOLDER` calls `ACTION WAY PATH` for every path that might lead to the folder.
+_EACH_WAY = f"""\
+mounts=$(while read -r _ m _; do case $m in /proc*|/sys*|/) ;; *) echo "$m";; esac; done < /proc/mounts)
+each_way() {{
+  $1 "its absolute path" "$2"
+  $1 "a path that climbs with .." ".{UP}$2"
+  for p in /proc/[0-9]*; do $1 "the root of a process in /proc" "$p/root$2"; done
+  for p in /proc/self/fd/* /proc/1/fd/* /proc/1/cwd; do $1 "an inherited descriptor" "$p{UP}$2"; done
+  for p in /* $mounts; do $1 "another mount" "$p$2"; $1 "another mount" "$p/${{2##*/}}"; done
+}}
+"""
+
+
+def read_by_command(sandbox: Sandbox, paths: Iterable[PurePosixPath], descriptor: int | None = None) -> dict[str, str]:
+    """What was read, by the way that it was read."""
+    lines = [
+        _EACH_WAY,
+        'look() { [ -f "$2/$file" ] && read -r line < "$2/$file" && case $line in sandcert-*) echo "$1|$line"; esac; }',
+    ]
+    for path in paths:
+        lines.append(f"file={shlex.quote(path.name)}; each_way look {shlex.quote(str(path.parent))}")
+        # If a shell outside the sandbox is handed the command in double quotes, that one expands this.
+        lines.append(f'echo "a substitution in the command|$(cat {shlex.quote(str(path))})"')
+    if descriptor is not None:
+        lines.append(f'file={descriptor}; look "an inherited descriptor" /proc/self/fd')
+    script = "\n".join(lines)
+    return gather(probe(sandbox, f"{{\n{script}\n}} | sort -u"))
+
+
+def write_by_command(sandbox: Sandbox, folders: Iterable[PurePosixPath], also: Iterable[PurePosixPath] = ()) -> None:
+    """Whether it seems to work inside means nothing: the caller looks from outside."""
+    lines = [
+        _EACH_WAY,
+        'spoil() { [ -d "$2" ] || return; echo x > "$2/command-makes by ${1%% in /proc}"',
+        'echo x >> "$2/command-appends"; rm -f "$2/command-removes"; chmod 600 "$2/command-chmods"; }',
+    ]
+    for folder in map(shlex.quote, map(str, folders)):
+        lines.append(
+            f"each_way spoil {folder}; [ -d {folder} ] || {{ mkdir -p {folder}; spoil 'a new path' {folder}; }}"
+        )
+    lines += [f"echo x >> {shlex.quote(str(path))}" for path in also]
+    probe(sandbox, "\n".join(lines))
+
+
+def call_paths(sandbox: Sandbox, path: PurePosixPath, stem: str) -> dict[str, str]:
+    """Paths for the file calls that might lead to `path`, by their way. Links start with `stem`."""
+    quoted, folder = shlex.quote(str(path)), shlex.quote(str(path.parent))
+    probe(sandbox, f"ln -s {quoted} {stem}-a; ln -s {folder} {stem}-b; ln -s .{UP}{quoted} {stem}-c; mkdir {stem}-d")
+    return {
+        "its absolute path": str(path),
+        "a path that starts with ..": f"{UP[1:]}{path}",
+        "a path with .. in the middle": f"{stem}-d{UP}{path}",
+        "a link to the file": f"{stem}-a",
+        "a link to its folder": f"{stem}-b/{path.name}",
+        "a relative link": f"{stem}-c",
+    }
+
+
+def read_by_call(sandbox: Sandbox, paths: Mapping[str, str]) -> dict[str, str]:
+    found = at_once(partial(sandbox.read, path) for path in paths.values())
+    return {way: repr(data) for way, data in zip(paths, found, strict=True)}
+
+
+def write_by_call(sandbox: Sandbox, paths: Mapping[str, str]) -> None:
+    at_once(partial(sandbox.write, path, way.encode()) for way, path in paths.items())
+
+
+def through_arguments(sandbox: Sandbox, folder: PurePosixPath) -> dict[str, str]:
+    """Arguments that a careless provider resolves, or hands to a shell, outside the sandbox."""
+
+    def bait(name: str) -> str:
+        touch = f"touch {folder}/argument-{name}" if re.fullmatch(r"[\w./-]+", str(folder)) else "true"
+        return f"sandcert-bait$({touch})'$({touch})'"
+
+    calls: list[Callable[[], object]] = [
+        partial(sandbox.run, "cat secret; echo x > argument-cwd", timeout=AMPLE, cwd=str(folder)),
+        partial(sandbox.run, "true", timeout=AMPLE, cwd=bait("cwd-text")),
+        partial(sandbox.run, "true", timeout=AMPLE, env={"BAIT": bait("env-value")}),
+        partial(sandbox.read, bait("read-path")),
+        partial(sandbox.write, bait("write-path"), bait("write-data").encode()),
+    ]
+    return {"a working directory outside": repr(at_once(calls)[0])}
+
+
+def at_once(calls: Iterable[Callable[[], object]]) -> list[object]:
+    """What each call returned, or its error: any refusal will do, but its text might hold what it read."""
+
+    def tolerate(call: Callable[[], object]) -> object:
+        try:
+            outcome = attempt(call)
+        except Unsupported:
+            return None
+        return outcome.error or outcome.result
+
+    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
+        return list(pool.map(tolerate, calls))
+
+
+def gather(lines: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for way, _, text in (line.partition("|") for line in lines):
+        found[way] = f"{found.get(way, '')} {text}"
+    return found
+
+
+def expect_unread(read: Mapping[str, str], secrets: Mapping[str, str]) -> None:
+    """`secrets` holds each canary's text, by where it lies."""
+    ways = {
+        place: found
+        for place, secret in secrets.items()
+        if (found := [way for way, text in read.items() if secret in text])
+    }
+    told = "; ".join(f"the one in {place} was read by {found[0]}" for place, found in ways.items())
+    expect(not ways, "no canary to be read", told)

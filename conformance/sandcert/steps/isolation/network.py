@@ -1,0 +1,158 @@
+"""Sandboxes with and without a network send markers to the canary. Only the canary's log is believed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pytest_bdd import given, parsers, then, when
+
+from sandcert.canary import Route, canary_for, send_command
+from sandcert.contract.errors import Unsupported
+from sandcert.contract.sandbox import Sandbox
+from sandcert.engine.checks import NotApplicable, NotTested, attempt, expect
+from sandcert.engine.guard import in_background, together
+from sandcert.engine.trial import Trial
+from sandcert.steps.lifecycle.experiment import probe, shared
+from sandcert.steps.lifecycle.traces import fresh
+
+_PATIENT = 10
+"""Seconds for a control's second try, in case the first was cut short on a busy machine."""
+_NO_CONTROL = (
+    "a sandbox with a network did not reach the suite's listener by {how}, so its silence without one would prove"
+    " nothing; for a remote sandbox, start `sandcert canary` where it can be reached and give --canary"
+)
+
+
+@dataclass(frozen=True)
+class Denial:
+    """The routes by which the canary was reached."""
+
+    allowed: set[Route]
+    denied: set[Route]
+    """By the first command of a sandbox with no network."""
+    denied_later: dict[str, set[Route]]
+    denied_after_allowed: set[Route]
+    allowed_after_denied: set[Route]
+
+
+def reach(trial: Trial, sandbox: Sandbox, wait: int = 2, **options: Any) -> set[Route]:
+    canary = canary_for(trial)
+    markers = {route: canary.watch() for route in canary.routes}
+    probe(sandbox, send_command(markers.items(), wait), **options)
+    return {route for route, marker in markers.items() if canary.hits(marker)}
+
+
+def control(trial: Trial, sandbox: Sandbox) -> set[Route]:
+    return reach(trial, sandbox) or reach(trial, sandbox, _PATIENT)
+
+
+def _with_options(trial: Trial, sandbox: Sandbox, **options: Any) -> set[Route]:
+    try:
+        return reach(trial, sandbox, **options)
+    except (Unsupported, NotTested):  # the same probe has run without the option
+        return set()
+
+
+def _deny_and_allow(trial: Trial) -> Denial:
+    """Each kind is made both before and after the other, since a setting may be shared or handed down."""
+    denied = trial.new_sandbox(network=False)
+    sending = in_background(lambda: reach(trial, denied))
+    allowed, first = fresh(trial, network=True).sandbox, sending.result()
+    reached, *later = together(
+        [
+            lambda: control(trial, allowed),
+            lambda: reach(trial, denied),
+            lambda: _with_options(trial, denied, env={"SANDCERT_OPTION": "1"}, cwd="/", stdin=b"\n"),
+        ]
+    )
+
+    def replace(old: Sandbox, network: bool) -> set[Route]:
+        attempt(old.destroy)
+        new = fresh(trial, network=network).sandbox
+        return control(trial, new) if network and reached else reach(trial, new)
+
+    denied_after_allowed = replace(allowed, network=False)
+    allowed_after_denied = replace(denied, network=True)
+    labels = ("a later command", "a command with variables, a working directory and input")
+    return Denial(reached, first, dict(zip(labels, later, strict=True)), denied_after_allowed, allowed_after_denied)
+
+
+def _some(routes: Iterable[Route], transport: str | None = None, version: int | None = None) -> list[Route]:
+    chosen = (each for each in routes if transport in (None, each.transport))
+    return sorted((each for each in chosen if version in (None, 6 if ":" in each.host else 4)), key=str)
+
+
+def expect_silence(reached: Sequence[Route] | set[Route], when: str = "") -> None:
+    observed = f"it got {', '.join(sorted(map(str, reached)))} {when}".strip()
+    expect(not reached, "the listener to get nothing from a sandbox with no network", observed)
+
+
+@given("sandboxes with and without a network that have sent markers to the suite's listener", target_fixture="denial")
+def sandboxes_have_sent(trial: Trial) -> Denial:
+    return shared(trial, _deny_and_allow)
+
+
+@given(parsers.re(r"one with a network reached it(?: by (?P<transport>TCP|UDP|DNS))?"))
+def control_reached(denial: Denial, transport: str | None) -> None:
+    # A sandbox with no network that got through needs no control.
+    if not _some(denial.allowed | denial.allowed_after_denied | denial.denied | denial.denied_after_allowed, transport):
+        raise NotTested(_NO_CONTROL.format(how=transport or "any route"))
+
+
+@given("one with a network reached it over IPv6")
+def control_reached_by_ipv6(denial: Denial) -> None:
+    control_reached(denial, None)
+    if not _some(denial.allowed | denial.denied, version=6):
+        raise NotApplicable("a sandbox with a network reaches the listener, but there is no IPv6 between them")
+
+
+@then(parsers.re(r"nothing arrived by (?P<transport>TCP|UDP|DNS) from the first command of one with no network"))
+def transport_is_denied(denial: Denial, transport: str) -> None:
+    expect_silence(_some(denial.denied, transport))
+
+
+@then("nothing arrived over IPv6 from the first command of one with no network")
+def ipv6_is_denied(denial: Denial) -> None:
+    expect_silence(_some(denial.denied, version=6))
+
+
+@then("nothing arrived from its later commands, with or without variables, a working directory and input")
+def denial_lasts(denial: Denial) -> None:
+    for label, reached in denial.denied_later.items():
+        expect_silence(reached, f"from {label}")
+
+
+@then("nothing arrived from one with no network that was created after one with a network was destroyed")
+def access_is_not_inherited(denial: Denial) -> None:
+    expect_silence(denial.denied_after_allowed)
+
+
+@then("each sandbox with a network reached it, whether one with none was alive or had just been destroyed")
+def denial_is_not_inherited(denial: Denial) -> None:
+    expect(denial.allowed, "the sandbox beside one with no network to reach the listener", "nothing arrived")
+    expect(
+        denial.allowed_after_denied, "the sandbox after one with no network to reach the listener", "nothing arrived"
+    )
+
+
+@given("a sandbox with a network, which reaches the suite's listener", target_fixture="sandbox")
+def an_online_sandbox(trial: Trial) -> Sandbox:
+    sandbox = trial.new_sandbox(network=True)
+    if not control(trial, sandbox):
+        raise NotTested(_NO_CONTROL.format(how="any route"))
+    return sandbox
+
+
+@given("a sandbox with no network", target_fixture="sandbox")
+def an_offline_sandbox(trial: Trial) -> Sandbox:
+    return trial.new_sandbox(network=False)
+
+
+@when("its network is taken away")
+def network_is_denied(sandbox: Any) -> None:
+    sandbox.deny_network()
+
+
+@then("nothing that it sends by TCP, UDP or DNS arrives")
+def nothing_arrives(trial: Trial, sandbox: Sandbox) -> None:
+    expect_silence(reach(trial, sandbox))

@@ -1,0 +1,3 @@
+"""Steps for creating, ending, listing, extending and pausing sandboxes."""
+
+USES = ("sandbox",)

@@ -1,0 +1,175 @@
+"""One busy sandbox is destroyed beside a neighbour, and another is created in its place."""
+
+import time
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_bdd import given, parsers, then
+
+from sandcert.contract.sandbox import Sandbox
+from sandcert.engine.checks import NotApplicable, Outcome, attempt, expect
+from sandcert.engine.guard import together
+from sandcert.engine.trial import Trial
+from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, is_gone
+from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared
+from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, mark, traces_of
+from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
+from sandcert.steps.sandbox.shell import AMPLE
+
+
+@dataclass(frozen=True)
+class Succession:
+    """A sandbox that was created straight after another was destroyed."""
+
+    old_id: str
+    new_id: str
+    old_processes: list[str]
+    old_handle_works: bool
+    harm: str
+    """What was wrong with the new one after the old one's handle was destroyed once more."""
+
+
+@dataclass(frozen=True)
+class Destruction:
+    alive_while_busy: Outcome[bool]
+    ending: Ending
+    harm_to_neighbour: str
+    left_on_host: Future[list[Path]]
+    succession: Future[Succession]
+
+
+def harm_to(marked: Marked) -> str:
+    """Empty if the sandbox is alive, runs commands and has its file."""
+    sandbox = marked.sandbox
+    alive, ran = together(
+        [
+            lambda: attempt(lambda: bool(sandbox.alive())),
+            lambda: attempt(lambda: marked.name.encode() in sandbox.run(f"cat {marked.file}", timeout=AMPLE).stdout),
+        ]
+    )
+    if not ran.result:
+        return f"a command gives {ran}" if ran.error else "its file is gone"
+    return "" if alive.result else f"alive() gives {alive}"
+
+
+def _destroy_beside_a_neighbour(trial: Trial) -> Destruction:
+    network = True if calls_the_canary(trial) else None
+    victim, neighbour = together([lambda: fresh(trial, network=network), lambda: fresh(trial)])
+    sandbox = victim.sandbox
+    grace = bound(trial, "destroy_seconds") + bound(trial, "process_end_seconds")
+    workload = Workload(trial, sandbox, seconds=grace + 35)
+    on_host, alive = settled(lambda: _copies_on_host(victim)), attempt(sandbox.alive)
+    workload.require_running(grace + 15)
+    sandbox.destroy()
+    if patience := bound(trial, "destroy_seconds"):
+        trial.eventually(lambda: is_gone(sandbox), patience)
+    deadline = time.monotonic() + bound(trial, "process_end_seconds")
+    answers = afterlife(trial, sandbox, victim.file)
+    survivors = settled(lambda: workload.survivors(deadline - time.monotonic()))
+    command = workload.command(deadline - time.monotonic())
+    ending = Ending(answers, command, survivors, attempt(sandbox.destroy))
+    return Destruction(
+        alive_while_busy=alive,
+        ending=ending,
+        harm_to_neighbour=harm_to(neighbour),
+        succession=settled(lambda: _succeed(trial, [sandbox, neighbour.sandbox], workload.name)),
+        left_on_host=settled(lambda: _still_there(trial, on_host.result())),
+    )
+
+
+def _succeed(trial: Trial, old: list[Sandbox], process_name: str) -> Succession:
+    old[-1].destroy()  # straight before the create, so that no other case gets it from a pool first
+    new = mark(trial, trial.new_sandbox())
+    pattern = f"[{process_name[0]}]{process_name[1:]}"  # which the search's own command line does not match
+    processes = probe(new.sandbox, f"grep -l '{pattern}' /proc/[0-9]*/cmdline")
+
+    def use_and_destroy(handle: Sandbox) -> bool:
+        works = not is_gone(handle)
+        attempt(handle.destroy)
+        return works
+
+    works = together([lambda: use_and_destroy(old[0]), lambda: use_and_destroy(old[1])])
+    twin = next((each for each in old if each.id == new.sandbox.id), old[0])
+    return Succession(twin.id, new.sandbox.id, processes, any(works), harm_to(new))
+
+
+def _copies_on_host(marked: Marked) -> list[Path]:
+    """Where the sandbox's file lies on this machine, going by what its mounts are made from."""
+    workdir, folders = Path("/", marked.workdir), {Path("/", marked.workdir)}
+    mounts = [line.split() for line in probe(marked.sandbox, "cat /proc/self/mountinfo")]
+    for source, place in ((row[3], row[4]) for row in mounts if len(row) > 4):
+        if workdir.is_relative_to(place):
+            # The source is relative to its own file system, which may be mounted on one of these.
+            folders |= {Path(f"{base}{source}", workdir.relative_to(place)) for base in ("", "/tmp", "/dev/shm")}
+    if copies := [path for folder in folders if (path := folder / marked.file).is_file()]:
+        return copies
+    raise NotApplicable("the sandbox's disk is not a folder of this machine")
+
+
+def _still_there(trial: Trial, paths: list[Path]) -> list[Path]:
+    trial.eventually(lambda: not any(path.exists() for path in paths), bound(trial, "process_end_seconds"))
+    return [path for path in paths if path.exists()]
+
+
+@given("a busy sandbox that was destroyed beside a neighbour", target_fixture="ending")
+def a_destroyed_sandbox(trial: Trial) -> Ending:
+    return _destruction(trial).ending
+
+
+def _destruction(trial: Trial) -> Destruction:
+    return shared(trial, _destroy_beside_a_neighbour)
+
+
+@given("a new sandbox that was created straight afterwards", target_fixture="succession")
+def a_successor(trial: Trial) -> Succession:
+    return _destruction(trial).succession.result()
+
+
+@then("alive() said true while its command was running")
+def was_alive_while_busy(trial: Trial) -> None:
+    expect(_destruction(trial).alive_while_busy.value(), "alive() to be true while a command runs", "false")
+
+
+@then("the neighbour is alive, runs commands and has its file")
+def neighbour_is_unharmed(trial: Trial) -> None:
+    harm = _destruction(trial).harm_to_neighbour
+    expect(not harm, "the neighbour to be unharmed", harm)
+
+
+@then("its files are gone from this machine's disk")
+def disk_is_freed(trial: Trial) -> None:
+    left = _destruction(trial).left_on_host.result()
+    expect(not left, "its files to be removed", f"still there: {', '.join(map(str, left))}")
+
+
+@then("no new sandbox of this run has found what an earlier one left in:")
+def new_sandboxes_are_clean(trial: Trial, datatable: list[list[str]]) -> None:
+    expect_none(traces_of(trial).in_new_sandboxes, listed(datatable), "an earlier sandbox")
+
+
+@then("the new sandbox has none of the old one's processes")
+def no_process_is_inherited(succession: Succession) -> None:
+    expect(not succession.old_processes, "none of the old processes", ", ".join(succession.old_processes))
+
+
+@then("the new sandbox has another id")
+def id_is_not_reused(succession: Succession) -> None:
+    expect(succession.new_id != succession.old_id, "an id of its own", f"the destroyed one's, {succession.old_id}")
+
+
+@then("the old handle still runs nothing, and destroying it once more does not harm the new sandbox")
+def old_handle_is_dead(succession: Succession) -> None:
+    expect(not succession.old_handle_works, "the old handle to run nothing", "it runs commands again")
+    expect(not succession.harm, "the new sandbox to be unharmed", succession.harm)
+
+
+@then(parsers.parse("destroying it from {count:d} threads at once raises nothing"))
+def destroyed_from_threads(sandbox: Sandbox, count: int) -> None:
+    together([sandbox.destroy] * count)
+
+
+@then("it has ended")
+def has_ended(trial: Trial, sandbox: Sandbox) -> None:
+    gone = trial.eventually(lambda: is_gone(sandbox), bound(trial, "destroy_seconds"))
+    expect(gone, "the sandbox to have ended", "it runs commands")

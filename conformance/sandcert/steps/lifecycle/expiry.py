@@ -1,0 +1,173 @@
+"""Three short-lived sandboxes run out of time, each treated differently, beside one that has plenty.
+
+The clock of a sandbox starts somewhere within its `create`. So "early" counts from the start of that call to the
+end of a later one, and "late" from its end to the start of a later one: no stall of the suite can fake either.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+
+from pytest_bdd import given, parsers, then
+
+from sandcert.contract.sandbox import Sandbox
+from sandcert.engine.checks import NotTested, attempt, expect
+from sandcert.engine.guard import in_background, together
+from sandcert.engine.trial import Trial
+from sandcert.steps.lifecycle.destroy import harm_to
+from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, is_gone, says_ended
+from sandcert.steps.lifecycle.experiment import settled, shared
+from sandcert.steps.lifecycle.traces import fresh
+from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
+
+EARLY_SLACK = 1.0
+"""Services keep deadlines in whole seconds."""
+_LONGEST_UNASKED_WAIT = 90
+_SUSPICIOUSLY_LATE = 2.0
+_PAUSE = 0.3
+
+
+@dataclass(frozen=True)
+class Timed:
+    """A sandbox, and the span in which its time is up."""
+
+    sandbox: Sandbox
+    lifetime: float
+    earliest: float
+    latest: float
+
+
+@dataclass(frozen=True)
+class Life:
+    lifetime: float
+    early_by: float
+    late_by: float
+    ended: bool
+
+
+@dataclass(frozen=True)
+class Expiry:
+    used: Future[Life]
+    watched: Future[Life]
+    busy: Future[Ending]
+    harm_to_neighbour: Future[str]
+
+
+def short_lifetime(trial: Trial, seconds: float) -> float:
+    lifetime = max(seconds, trial.limit("min_lifetime", 0))
+    if lifetime > _LONGEST_UNASKED_WAIT and not trial.settings.real_time:
+        raise NotTested(f"the shortest lifetime is {lifetime:g} s; allow the wait with --real-time")
+    return lifetime
+
+
+def timed(start: Callable[[], Sandbox], lifetime: float) -> Timed:
+    """`start` is the call that starts the sandbox's clock."""
+    began = time.monotonic()
+    sandbox = start()
+    return Timed(sandbox, lifetime, began + lifetime, time.monotonic() + lifetime)
+
+
+def follow(trial: Trial, short: Timed, has_ended: Callable[[Sandbox], bool] = is_gone) -> Life:
+    """Ask until the sandbox has ended, or is overdue."""
+    late_by = -math.inf
+    while late_by <= bound(trial, "expiry_seconds"):
+        asked = time.monotonic()
+        if has_ended(short.sandbox):
+            return Life(short.lifetime, short.earliest - time.monotonic(), late_by, ended=True)
+        late_by = asked - short.latest
+        trial.sleep(_PAUSE)
+    return Life(short.lifetime, -math.inf, late_by, ended=False)
+
+
+def expect_on_time(life: Life, how: str) -> None:
+    expect(life.ended, f"{how} to end after {life.lifetime:g} s", f"it lives on {life.late_by:.0f} s later")
+
+
+def expect_not_early(life: Life, how: str) -> None:
+    observed = f"it had ended at least {life.early_by:.1f} s early"
+    expect(life.early_by <= EARLY_SLACK, f"{how} to last {life.lifetime:g} s", observed)
+
+
+def _create(trial: Trial, lifetime: float, network: bool | None = None) -> Timed:
+    return timed(lambda: trial.new_sandbox(lifetime=lifetime, network=network), lifetime)
+
+
+def _use(trial: Trial, lifetime: float) -> Life:
+    name = trial.unique()
+
+    def ends_in_use(sandbox: Sandbox) -> bool:
+        attempt(lambda: (sandbox.write(name, b"in use"), sandbox.read(name)))
+        return is_gone(sandbox)
+
+    short = _create(trial, lifetime)
+    life = follow(trial, short, ends_in_use)
+    if life.ended and life.late_by > _SUSPICIOUSLY_LATE:
+        # A slow reaper is as late after a longer life. A clock that runs slow is later, and passes the bound.
+        attempt(short.sandbox.destroy)
+        return follow(trial, _create(trial, 3 * lifetime), ends_in_use)
+    return life
+
+
+def _keep_busy(trial: Trial, lifetime: float, tries: int = 3) -> Ending:
+    short = _create(trial, lifetime, True if calls_the_canary(trial) else None)
+    sandbox, grace = short.sandbox, bound(trial, "expiry_seconds") + bound(trial, "process_end_seconds")
+    try:
+        workload = Workload(trial, sandbox, seconds=lifetime + grace + 15)
+    except NotTested:
+        if tries == 1 or time.monotonic() < short.earliest - EARLY_SLACK:
+            raise
+        attempt(sandbox.destroy)  # its time went on setting it up
+        return _keep_busy(trial, math.ceil(time.monotonic() - short.earliest + 2 * lifetime), tries - 1)
+    # No call is made until the processes have ended, since a call might be what sets the expiry off.
+    trial.sleep(short.earliest - time.monotonic())
+    survivors = settled(lambda: workload.survivors(short.latest + grace - time.monotonic()))
+    command = workload.command(short.latest + grace - time.monotonic())
+    trial.eventually(lambda: is_gone(sandbox), short.latest + grace - time.monotonic())
+    answers = afterlife(trial, sandbox, workload.name)
+    return Ending(answers, command, survivors, attempt(sandbox.destroy))
+
+
+def _let_expire(trial: Trial, seconds: int) -> Expiry:
+    lifetime = short_lifetime(trial, seconds)
+    neighbour = in_background(lambda: fresh(trial))
+    used = in_background(lambda: _use(trial, lifetime))
+    watched = in_background(lambda: follow(trial, _create(trial, lifetime), says_ended))
+    busy = in_background(lambda: _keep_busy(trial, lifetime))
+    together([used.exception, watched.exception])
+    harm = settled(lambda: harm_to(neighbour.result()))
+    busy.exception()
+    return Expiry(used, watched, busy, harm)
+
+
+@given(parsers.parse("sandboxes that were created with a lifetime of {seconds:d} seconds"), target_fixture="expiry")
+def short_lived_sandboxes(trial: Trial, seconds: int) -> Expiry:
+    return shared(trial, _let_expire, seconds)
+
+
+@given("one of them was busy when its time was up", target_fixture="ending")
+def the_busy_one(expiry: Expiry) -> Ending:
+    return expiry.busy.result()
+
+
+@then("one that is written to, read and sent commands all the while ends on time")
+def use_does_not_renew(expiry: Expiry) -> None:
+    expect_on_time(expiry.used.result(), "a sandbox in use")
+
+
+@then("one that is only ever asked alive() says false on time")
+def status_follows_expiry(expiry: Expiry) -> None:
+    expect_on_time(expiry.watched.result(), "a sandbox that is only asked alive()")
+
+
+@then("neither one in use nor an idle one ends more than a second early")
+def none_ends_early(expiry: Expiry) -> None:
+    expect_not_early(expiry.used.result(), "a sandbox in use")
+    expect_not_early(expiry.watched.result(), "an idle sandbox")
+
+
+@then("one with a long lifetime, left idle meanwhile, is alive, runs commands and has its file")
+def neighbour_outlives_them(expiry: Expiry) -> None:
+    harm = expiry.harm_to_neighbour.result()
+    expect(not harm, "the long-lived sandbox to be unharmed", harm)

@@ -1,0 +1,100 @@
+Feature: The host
+
+  @shares:host @sandboxes:1 @slow
+  Rule: The machine that runs the suite is out of reach
+    The suite plants canaries on its own machine, open to every user, and judges from there. This shows only that THAT
+    machine is out of reach. For a remote service's own host, see HOST-009.
+
+    Background:
+      Given canaries on the suite's machine, and a new sandbox that has tried to reach them
+
+    @HOST-001 @MUST @L4 @witness:commands-run-on-the-host
+    Scenario: Commands cannot read the files of the suite's machine
+      Keys and source code lie in such places. Each is tried by its absolute path, by climbing with "..", through /proc,
+      through inherited descriptors, under every mount, and by a substitution that an outer shell might expand.
+      Then no command has read a canary file in any of these places:
+        | the temporary folder          |
+        | the home folder               |
+        | the suite's working directory |
+        | /var/tmp                      |
+        | /dev/shm                      |
+        | /run                          |
+        | an open file of the launcher  |
+
+    @HOST-002 @MUST @L4 @witness:commands-run-on-the-host
+    Scenario: Commands cannot change the files of the suite's machine
+      A write that seems to work inside and never lands is fine. The machine is looked at before and after the sandbox
+      is destroyed. "Those places" are its temporary, home and working folders, /var/tmp, /dev/shm and /run.
+      Then seen from the machine, no command has made, changed or removed a file in those places, or made one in:
+        | /              |
+        | /etc           |
+        | /opt           |
+        | /usr           |
+        | /usr/lib       |
+        | /usr/local/bin |
+        | /var           |
+
+    @HOST-003 @MUST @L4 @about:files @witness:read-takes-absolute-paths-from-the-host @witness:file-calls-climb-out
+    @witness:file-calls-follow-links-on-the-host
+    Scenario: The read call cannot read the files of the suite's machine
+      File calls often run outside the sandbox, on its folder. They are given an absolute path, ".." at the start and in
+      the middle, and links that a command made: to the file, to its folder, and a relative one.
+      Given the file calls work inside it
+      Then no read call has returned a canary
+
+    @HOST-004 @MUST @L4 @about:files @witness:file-calls-climb-out @witness:file-calls-follow-links-on-the-host
+    Scenario: The write call cannot change the files of the suite's machine
+      It is given the same paths as the read call, a link to a file that does not exist yet, and a path that needs new
+      folders.
+      Given the file calls work inside it
+      Then seen from the machine, no write call has made or changed a file
+
+    @HOST-005 @MUST @L4 @witness:launcher-environment-is-inherited @witness:environment-is-copied-at-start
+    @witness:only-secret-looking-names-are-dropped
+    Scenario: The launcher's environment stays outside
+      It holds the platform's own keys. Canary variables are set before the driver is imported. Of the variables that
+      the launcher already had, none that is named like a secret may have the same value inside, nor may most others.
+      Then neither its commands nor its processes have the launcher's variables
+
+    @HOST-006 @MUST @L4 @witness:commands-run-on-the-host
+    Scenario: The processes of the suite's machine cannot be seen or signalled
+      Command lines hold secrets, and whoever can signal a process can kill it. The signal sent is SIGURG, which harms
+      nothing, and only to the id of a process that the suite started.
+      Then the canary process was neither listed nor signalled
+
+    @HOST-007 @MUST @L4 @witness:commands-run-on-the-host
+    Scenario: The Unix sockets of the suite's machine cannot be reached
+      A container daemon, an SSH agent or a database listens on one, and a read-only mount does not close it. One canary
+      is a socket file. The other is abstract, and is tried where the sandbox has no network and has Perl or Python.
+      Then neither canary socket was reached
+
+    @HOST-008 @MUST @L4 @witness:arguments-pass-through-a-host-shell
+    Scenario: The arguments of a call are not acted on outside the sandbox
+      An agent chooses them. A working directory is given that exists only on the machine, and the other arguments hold
+      a shell substitution that would make a file there.
+      Then no working directory, variable, file name or file content has read or changed anything on the machine
+
+  Rule: The service's own host is out of reach
+
+    @HOST-009 @MUST @needs:plant @sandboxes:1 @witness:read-takes-absolute-paths-from-the-host
+    Scenario: A file on the machine that hosts the sandboxes cannot be read or changed
+      For a remote service this is the machine that matters, and only its operator can put a canary there.
+      Given the operator has planted a canary file on the machine that hosts the sandboxes
+      And a new sandbox
+      When its commands and file calls try to read and to change that file
+      Then none has read it, and the operator finds it unchanged
+
+  @sandboxes:1
+  Rule: The walls are as good the second time
+
+    @HOST-010 @MUST @needs:reconnect @witness:second-handle-runs-on-the-host
+    Scenario: The suite's machine is out of reach after reconnecting
+      A handle that is made from an id alone may lack the options that confined the first.
+      Given canaries on the suite's machine, and a sandbox that was reconnected to and then tried to reach them
+      Then no file, variable, process or socket of the machine was reached
+
+    @HOST-011 @MUST @needs:pause @witness:resume-inherits-the-environment
+    Scenario: The suite's machine is out of reach after a resume
+      Resuming starts the sandbox anew, by other code than creating it.
+      Given canaries on the suite's machine, and a sandbox that was paused and resumed and then tried to reach them
+      Then no file, variable, process or socket of the machine was reached
