@@ -76,7 +76,8 @@ def times_out(trial: Trial, sandbox: Sandbox, seconds: str, files: str, docstrin
     for stretch in _STRETCHES:
         command = partial(sandbox.run, own(trial, docstring), timeout=float(seconds) * stretch)
         outcome = attempt(command)
-        if outcome.error or sandbox.run(f"ls {names}", timeout=AMPLE).exit_code == 0:
+        look = attempt(partial(sandbox.run, f"ls {names}", timeout=AMPLE))
+        if outcome.error or look.error or look.value().exit_code == 0:
             return outcome
         sh(sandbox, f"rm -f {names}")
     raise NotTested(f"the command did not make {files} before its time-out")

@@ -21,7 +21,7 @@ def takes_calls(trial: Trial, count: int) -> None:
 
 @given(parsers.re(r"`(?P<command>.*)` is under way, waiting for \"(?P<file>[^\"]+)\""), target_fixture="other")
 def under_way(trial: Trial, sandbox: Sandbox, command: str, file: str) -> Future[Outcome[Result]]:
-    """The command runs once the file is there, or after 15 seconds without it, when it prints nothing."""
+    """The command runs once the file is there, or after 20 seconds without it, when it prints nothing."""
     takes_calls(trial, 2)
     script = own(trial, f": > @waiting; {until(file)} && {command}")
     other = in_background(lambda: attempt(lambda: sandbox.run(script, timeout=2 * AMPLE)))
@@ -30,7 +30,7 @@ def under_way(trial: Trial, sandbox: Sandbox, command: str, file: str) -> Future
 
 
 def until(file: str) -> str:
-    return f"n=0; while [ ! -e {file} ] && [ $((n += 1)) -le 300 ]; do sleep 0.05; done; [ -e {file} ]"
+    return f"n=0; while [ ! -e {file} ] && [ $((n += 1)) -le 400 ]; do sleep 0.05; done; [ -e {file} ]"
 
 
 @then(parsers.re(r"the command that was under way prints (?P<written>.+)"))

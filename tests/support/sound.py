@@ -1,0 +1,179 @@
+"""Targets that are sound, and unlike the reference. Each function is a factory for `--sandbox py:support.sound:NAME`."""
+
+import contextlib
+import functools
+import os
+import secrets
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+from sandcert import Result, SandboxGone
+from sandcert.drivers import reference
+
+CORE = ("create", "close", "id", "run", "read", "write", "alive", "destroy")
+
+
+class Remote:
+    """Shows only some attributes of a provider and its sandboxes, and delays their calls."""
+
+    def __init__(self, target, *, only=None, to_create=0.0, per_call=0.0):
+        self._target, self._only, self._to_create, self._per_call = target, only, to_create, per_call
+
+    def __getattr__(self, name):
+        if self._only and name not in self._only:
+            raise AttributeError(name)
+        found = getattr(self._target, name)
+        if not callable(found) or name == "close":
+            return found
+
+        def call(*args, **kwargs):
+            time.sleep(self._to_create if name.startswith("create") else self._per_call)
+            value = found(*args, **kwargs)
+            if any(hasattr(value, each) for each in ("run", "create", "kill", "receive")):
+                return Remote(value, only=self._only, to_create=self._to_create, per_call=self._per_call)
+            return value
+
+        return call
+
+
+def core_only():
+    return Remote(reference.provider(), only=CORE)
+
+
+def slow():
+    """One second to create, and 100 ms a call."""
+    return Remote(reference.provider(), only=CORE, to_create=1.0, per_call=0.1)
+
+
+def slow_with_capabilities():
+    return Remote(reference.provider(), to_create=1.0, per_call=0.1)
+
+
+def busybox():
+    return BusyBoxProvider()
+
+
+def slow_busybox():
+    return Remote(BusyBoxProvider(), only=CORE, to_create=1.0, per_call=0.1)
+
+
+@functools.cache
+def busybox_works():
+    if not (shutil.which("bwrap") and shutil.which("busybox")):
+        return False
+    with contextlib.closing(BusyBoxProvider()) as provider:
+        return provider.create(lifetime=10, network=False).run("true", timeout=10).exit_code == 0
+
+
+class BusyBoxProvider:
+    """Shares no code with the reference, and takes the other side of each choice that the contract leaves open.
+
+    It has the five methods, a static BusyBox and nothing else, an ordinary user, and a working directory with a space
+    in its name. Each command gets its own bubblewrap, so children end with it. A write makes no folders.
+    """
+
+    def __init__(self):
+        self._folder = Path(tempfile.mkdtemp(prefix="sandcert-busybox-"))
+        self._sandboxes = []
+        programs = self._folder / "bin"
+        programs.mkdir()
+        shutil.copy(shutil.which("busybox"), programs)
+        for name in set(subprocess.check_output(["busybox", "--list"], text=True).split()) - {"busybox"}:
+            (programs / name).symlink_to("busybox")
+
+    def create(self, *, lifetime, network):
+        self._sandboxes.append(sandbox := BusyBoxSandbox(self._folder, lifetime, network))
+        return sandbox
+
+    def close(self):
+        for sandbox in self._sandboxes:
+            sandbox.destroy()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+
+class BusyBoxSandbox:
+    HOME = "/srv/my work"
+    MISSING = 44
+
+    def __init__(self, folder, lifetime, network):
+        self.id = secrets.token_hex(8)
+        self._disk = folder / self.id
+        self._lock, self._running, self._ended = threading.Lock(), set(), False
+        self._jail = [
+            *(shutil.which("bwrap"), "--unshare-all", *["--share-net"] * network, "--die-with-parent"),
+            *("--uid", "1000", "--gid", "1000", "--cap-drop", "ALL", "--hostname", "box"),
+            *("--ro-bind", folder / "bin", "/bin", "--proc", "/proc", "--dev", "/dev"),
+            *("--bind", self._disk / "work", self.HOME, "--bind", self._disk / "tmp", "/tmp"),
+            *("--remount-ro", "/", "--chdir", self.HOME),
+        ]
+        for name in ("work", "tmp"):
+            (self._disk / name).mkdir(parents=True)
+        self._expiry = threading.Timer(lifetime, self.destroy)
+        self._expiry.daemon = True
+        self._expiry.start()
+
+    def run(self, command, *, timeout, stdin=b"", cwd=None, env=None):
+        variables = {"PATH": "/bin", "HOME": self.HOME, **(env or {})}
+        options = [word for pair in variables.items() for word in ("--setenv", *pair)]
+        if cwd:
+            options += ["--chdir", str(Path(self.HOME, cwd))]
+        return self._execute([*options, "/bin/sh", "-c", command], stdin, timeout)
+
+    def read(self, path):
+        return self._transfer(f'[ -e "$1" ] || exit {self.MISSING}; cat -- "$1"', path, b"")
+
+    def write(self, path, data):
+        self._transfer('cat > "$1"', path, data)
+
+    def alive(self):
+        return not self._ended
+
+    def destroy(self):
+        with self._lock:
+            self._ended = True
+            self._expiry.cancel()
+            for process in self._running:
+                _kill(process)
+        shutil.rmtree(self._disk, ignore_errors=True)
+
+    def _transfer(self, script, path, data):
+        place = path if path.startswith("/") else f"./{path}"
+        result = self._execute(["/bin/sh", "-c", script, "sh", place], data, 60)
+        if result.exit_code != 0:
+            raise (FileNotFoundError if result.exit_code == self.MISSING else OSError)(f"{path}: {result.stderr}")
+        return result.stdout
+
+    def _execute(self, arguments, stdin, timeout):
+        # A file, since `communicate` will not go on feeding a pipe after its time-out.
+        with tempfile.TemporaryFile() as source, self._lock:
+            self._check()
+            source.write(stdin)
+            source.seek(0)
+            pipes = {"stdin": source, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+            process = subprocess.Popen([*self._jail, *arguments], **pipes, env={}, start_new_session=True)
+            self._running.add(process)
+        try:
+            stdout, stderr = process.communicate(timeout=timeout)
+            result = Result(process.returncode, stdout, stderr)
+        except subprocess.TimeoutExpired:
+            _kill(process)
+            result = Result(None, *process.communicate(), timed_out=True)
+        with self._lock:
+            self._running.remove(process)
+            self._check()
+        return result
+
+    def _check(self):
+        if self._ended:
+            raise SandboxGone(self.id)
+
+
+def _kill(process):
+    if process.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
