@@ -82,7 +82,7 @@ class Bench:
                 jobs.append((dataclasses.replace(each, sandboxes=0, slow=False) if follows else each, case, follows))
                 self._experiments.update(filter(None, [each.shares]))
         started: dict[str, list[Future[CaseResult]]] = {each.id: [] for each in waiting}
-        jobs.sort(key=lambda job: (_is_exclusive(job[0]), job[2], not job[0].slow, -job[0].sandboxes))
+        jobs.sort(key=lambda job: (_is_exclusive(job[0]), job[2], *_urgency(job[0])))
         for each, case, _ in jobs:
             started[each.id].append(self._lanes[each.kind].pool.submit(self._try, each, case))
         self._started |= started
@@ -159,6 +159,12 @@ class Bench:
                     self.targets.left_behind.append(f"{requirement.id} could not clean up: {show(error)}")
             result.seconds = round(time.monotonic() - began, 3)
             return result
+
+
+def _urgency(requirement: Requirement) -> tuple[bool, bool, int]:
+    # A sandbox of a case's own pushes out one that is kept for borrowing, which must then be made again.
+    borrows = requirement.kind == "sandbox" and not requirement.sandboxes
+    return borrows, not requirement.slow, -requirement.sandboxes
 
 
 def _is_exclusive(requirement: Requirement) -> bool:
