@@ -87,7 +87,7 @@ Feature: The command line
     When it runs a command that counts a quoted word of 1048576 letters
     Then it is refused, or prints "1048576"
 
-  @EXEC-035 @MUST @witness:command-wrapped-in-double-quotes
+  @EXEC-035 @MUST @slow @witness:command-wrapped-in-double-quotes
   Scenario: Any quoted text reaches the command
     Generated text finds the mixtures of quotes, escapes and scripts that a table does not think of.
     Then for 8 generated texts, a command that holds the text in quotes gets it unchanged

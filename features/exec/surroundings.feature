@@ -121,7 +121,7 @@ Feature: Working directory and variables
         | echo "${SANDCERT_A-unset} ${SANDCERT_B-unset}" |                                | "unset unset"   |           |
       Then each ends as its row says
 
-    @EXEC-058 @MUST @witness:env-values-expanded
+    @EXEC-058 @MUST @slow @witness:env-values-expanded
     Scenario: Any text can be a value
       Generated values find the mixtures of quotes, escapes and scripts that a table does not think of.
       Then for 6 generated sets of variables, a command sees each value exactly

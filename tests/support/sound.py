@@ -1,4 +1,4 @@
-"""Targets that are sound, and unlike the reference. Each function is a factory for `--sandbox py:support.sound:NAME`."""
+"""Targets that are sound, and unlike the reference: factories for `--sandbox py:support.sound:NAME`."""
 
 import contextlib
 import functools
