@@ -1,5 +1,6 @@
 """Mach-O files from the test authority: each differs from a good one in one way."""
 
+import plistlib
 import struct
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -71,6 +72,15 @@ def test_policy_is_judged_apart_from_integrity(authority, change, kind, cause):
 
 def test_a_library_needs_no_hardened_runtime(signing, policy):
     assert verify(mac.thin(replace(signing, hardened_runtime=False), file_type=LIBRARY), policy).ok
+
+
+def test_a_tool_may_hold_its_info_plist_in_a_section(signing, policy):
+    info = plistlib.dumps({"CFBundleVersion": "7"})
+    signing = replace(signing, bundle_files={1: info}, requirement=mac.expression(10, "CFBundleVersion", 1, "7"))
+
+    assert verify(mac.thin(signing, payload=info, section=b"__info_plist"), policy).ok
+    assert verify(mac.thin(signing, payload=info + b" ", section=b"__info_plist"), policy).cause == Cause.MODIFIED
+    assert verify(mac.thin(signing, payload=info), policy).cause == Cause.NEEDS_BUNDLE
 
 
 def test_der_entitlements_are_reported(signing, policy):

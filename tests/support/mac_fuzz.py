@@ -40,7 +40,7 @@ def targets(authority):
     rights = {"a": True, "b": ["c", {"d": 1}]}
     thin = mac.thin(replace(signing, algorithms=["sha1", "sha256"], entitlements=rights, der_entitlements=rights))
     parts = blobs(thin)
-    hot = [range(200), range(parts["code"].stop, parts["directory"].start + 90), *parts.values()]
+    hot = [range(280), range(parts["code"].stop, parts["directory"].start + 90), *parts.values()]
     universal, archive = mac.product(authority, "universal"), mac.product(authority, "app")
     app = mac.app(
         mac.Signing(None), {"Resources/a": b"a", "link": mac.Link("Resources/a")}, {"Helpers/h": mac.ad_hoc()}

@@ -3,8 +3,6 @@
 import plistlib
 from collections.abc import Iterator
 
-from asn1crypto import parser
-
 from sandcert.evidence.mac import limits
 from sandcert.evidence.mac.verdict import Cause, parsing, require
 
@@ -65,12 +63,18 @@ def _plain(value: object, depth: int) -> object:
 
 
 def _elements(data: bytes) -> Iterator[_Element]:
+    """asn1crypto can step through untyped elements only by copying what is left each time."""
     offset = 0
     while offset < len(data):
-        length = parser.peek(data[offset:])
-        class_, _, tag, _, contents, _ = parser.parse(data[offset : offset + length])
-        yield (class_, tag), contents
-        offset += length
+        identifier, length = data[offset : offset + 2]
+        start = offset + 2
+        if length & 0x80:  # the number of bytes that hold the length
+            start += length & 0x7F
+            length = int.from_bytes(data[offset + 2 : start])
+        offset = start + length
+        if offset > len(data):
+            raise ValueError("it is cut short")
+        yield (identifier >> 6, identifier & 0x1F), data[start:offset]
 
 
 def _value(element: _Element, depth: int) -> object:

@@ -12,6 +12,7 @@ TICKET = 4 * MIB
 INFO_PLIST = 4 * MIB
 SEAL = 48 * MIB
 EXPRESSION_DEPTH = 64  # of a requirement, and of entitlements
+COMPARED_VALUES = 1000  # in a list that a requirement searches
 
 ENTRIES = 100_000
 SEAL_TAGS = 16 * ENTRIES  # an entry takes up to 16 XML tags

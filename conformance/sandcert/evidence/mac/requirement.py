@@ -129,6 +129,7 @@ class _Evaluation:
             raise _UnknownOperation
         expected = self.text()
         values = value if isinstance(value, list) else [value]
+        require(len(values) <= limits.COMPARED_VALUES, Cause.TOO_LARGE, "the requirement searches too long a list")
         return any(isinstance(each, str) and _COMPARISONS[operation](each, expected) for each in values)
 
     def certificate(self) -> x509.Certificate | None:

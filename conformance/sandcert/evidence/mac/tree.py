@@ -14,7 +14,7 @@ from typing import TypeAlias
 from sandcert.evidence.mac import limits, macho
 from sandcert.evidence.mac.verdict import Cause, Rejected, require
 
-_MOST_LINKS = 32  # in one path, as on macOS
+_MOST_STEPS = 4 * limits.PATH_DEPTH  # in following one link, so that a loop ends
 
 
 class File(abc.ABC):
@@ -102,23 +102,23 @@ def leaves(folder: Folder, whole: Collection[str], path: str = "") -> Iterator[t
 
 def stays_within(root: Folder, link: Sequence[str]) -> bool:
     """Whether the link with these path components, followed through other links, ends inside `root`."""
-    here, ahead, followed = list(link[:-1]), [link[-1]], 0
-    while ahead:
+    above: list[Node | None] = [root]
+    ahead = list(reversed(link))
+    for _ in range(_MOST_STEPS):
+        if not ahead:
+            return True
         name = ahead.pop()
         if name == "..":
-            if not here:
+            above.pop()
+            if not above:
                 return False
-            here.pop()
-        elif isinstance(node := find(root, "/".join([*here, name])), Link):
-            followed += 1
-            if node.target.startswith("/") or followed > _MOST_LINKS:
+        elif isinstance(node := find(above[-1], name), Link):
+            if node.target.startswith("/"):
                 return False
             ahead += reversed(canonical(node.target).split("/"))
         elif name not in ("", "."):
-            here.append(name)
-            if len(here) > limits.PATH_DEPTH:
-                return False
-    return True
+            above.append(node)
+    return False
 
 
 def from_disk(path: Path) -> Folder:
