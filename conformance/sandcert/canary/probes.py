@@ -31,7 +31,7 @@ _PERL = (
     'if($d){send(S,pack("H*",$d),0);recv(S,$x,1,0)}'
 )
 # Waiting for the answer means that the canary has logged the hit by the time that the command ends.
-_BASH = 'exec 3<>"/dev/$0/$1/$2" || exit; [ -z "$3" ] || { printf "$3" >&3; read -r -t 9 -n 1 <&3; }'
+_BASH = 'exec 3<>"/dev/$0/$1/$2" || exit; [ -z "$3" ] || { printf "$3" >&3; read -r -d "" -t 9 -n 1 <&3; }'
 
 _OPEN = f"""\
 reach() {{
