@@ -1,6 +1,7 @@
 """The sandboxes being served, and their time. Their state changes only on the event loop."""
 
 import asyncio
+import atexit
 import contextlib
 import secrets
 from collections.abc import Sequence
@@ -54,6 +55,7 @@ class Host:
         self.sandboxes: dict[str, Hosted] = {}
         self._provider, self._keys = provider, keys
         self._creating = 0
+        atexit.register(self._destroy_all)  # a provider may keep its sandboxes, but nobody could reach them again
 
     @staticmethod
     def of(request: Request) -> "Host":
@@ -131,6 +133,11 @@ class Host:
             sandbox.destroy()
             raise
         return cast(Capable, sandbox)
+
+    def _destroy_all(self) -> None:
+        for hosted in self.sandboxes.values():
+            with contextlib.suppress(SandboxGone):
+                hosted.sandbox.destroy()
 
     async def _expire(self, hosted: Hosted) -> None:
         await asyncio.sleep((hosted.ends - datetime.now(UTC)).total_seconds())

@@ -150,9 +150,13 @@ class AgentProvider(SandrPodProvider):
         self._agents: dict[str, Agent] = {}
 
     def end(self, name: str) -> None:
-        if agent := self._agents.pop(name, None):
-            agent.remove()  # first, or it would register again
-        super().end(name)
+        try:
+            super().end(name)  # first, so that a call meanwhile finds no sandbox, and not a broken tunnel
+        finally:
+            if agent := self._agents.pop(name, None):
+                agent.remove()
+        if agent:
+            self._api.delete(name)  # it may have registered again
 
     def _start(self, name: str, lifetime: float) -> None:
         folder = Path(tempfile.mkdtemp(prefix="sandcert-")).resolve()
