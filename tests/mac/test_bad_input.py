@@ -2,6 +2,7 @@
 
 import io
 import os
+import plistlib
 import random
 import struct
 import warnings
@@ -36,6 +37,12 @@ def with_directory(archive, copies):
     return archive[:start] + directory + struct.pack("<4s4H2IH", b"PK\x05\x06", 0, 0, 1, 1, len(directory), start, 0)
 
 
+def sealed_with(seal):
+    info = plistlib.dumps({"CFBundleExecutable": "Demo"})
+    executable = mac.thin(mac.Signing(None, bundle_files={1: info, 3: seal}))
+    return mac.zipped({"Info.plist": info, "_CodeSignature/CodeResources": seal, "Demo": executable})
+
+
 ONE = zip_of(("a", "text"))
 REFUSED = {
     "empty": (lambda: b"", Cause.MALFORMED, "empty"),
@@ -56,6 +63,8 @@ REFUSED = {
     "a bomb of overlapping entries": (lambda: with_directory(ONE, 9), Cause.MALFORMED, "overlap"),
     "too many entries": (lambda: with_directory(ONE, limits.ENTRIES + 1), Cause.TOO_LARGE, "files and folders"),
     "deep folders": (lambda: zip_of(("a/" * 99 + "b", "")), Cause.TOO_LARGE, "nested"),
+    "a deep seal": (lambda: sealed_with(b"<array>" * 10**6), Cause.TOO_LARGE, "too many entries"),
+    "a seal of entities": (lambda: sealed_with(b'<!DOCTYPE a [<!ENTITY a "aa">]><a/>'), Cause.MALFORMED, "entity"),
     "a long link": (lambda: mac.zipped({"a": mac.Link("x" * 9999)}), Cause.TOO_LARGE, "link"),
 }
 

@@ -61,7 +61,7 @@ def _lines(path: Path, verdict: Verdict, policy: Policy) -> Iterator[str]:
     yield f"PASS {path}" if verdict.ok else f"FAIL {path}: {verdict.cause}"
     if policy.roots != apple_roots():
         yield "Trust: the roots of --trust-root, not Apple's"
-    yield f"Integrity: {'intact' if verdict.intact else 'not shown'}"
+    yield f"Integrity: {'intact' if verdict.intact else 'failed'}"
     yield from _listed(verdict, verdict.integrity)
     met = "not met" if verdict.policy else "met" if verdict.intact else "not judged"
     yield f"Policy ({policy.kind}, team {policy.team_id}): {met}"

@@ -15,7 +15,8 @@ EXPRESSION_DEPTH = 64  # of a requirement, and of entitlements
 COMPARED_VALUES = 1000  # in a list that a requirement searches
 
 ENTRIES = 100_000
-SEAL_TAGS = 16 * ENTRIES  # an entry takes up to 16 XML tags
+SEAL_TAGS = 25 * ENTRIES  # enough for every file to be in both of the seal's lists
+SEAL_CONTAINERS = 3 * ENTRIES
 PATH_DEPTH = 64
 PATH_LENGTH = 1024  # also a link's target; macOS allows no more
 BUNDLE_DEPTH = 8

@@ -42,7 +42,11 @@ class Seal:
 
 
 def read(data: bytes) -> Seal:
-    require(data.count(b"<") <= limits.SEAL_TAGS, Cause.TOO_LARGE, "the seal has too many entries")
+    # plistlib builds whatever it is given, so count first. Zero bytes mean UTF-16, which would evade the count.
+    require(b"\0" not in data, Cause.MALFORMED, "the seal is not XML in UTF-8")
+    containers = data.count(b"<dict") + data.count(b"<array")
+    small = data.count(b"<") <= limits.SEAL_TAGS and containers <= limits.SEAL_CONTAINERS
+    require(small, Cause.TOO_LARGE, "the seal has too many entries")
     with parsing("the seal"):
         seal = plistlib.loads(data, fmt=plistlib.FMT_XML)
         modern = "files2" in seal and "rules2" in seal
