@@ -1,0 +1,9 @@
+"""The processes behind a sandbox.
+
+    launcher           one for each Python process that makes sandboxes; it only forks
+      warden           one for each sandbox, outside it: ends it with its owner, and is its way to the network
+        agent          process 1 of the sandbox: serves commands, files and the lifecycle on a socket
+
+The launcher loads this package alone, in a bare interpreter, and the agent cannot see Python's files. So these
+modules use only the standard library, import each other relatively, and import nothing late.
+"""

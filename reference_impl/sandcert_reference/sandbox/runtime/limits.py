@@ -1,0 +1,9 @@
+"""What a sandbox may use."""
+
+MIB = 1 << 20
+LIFETIME = 24 * 3600.0
+FILE_BYTES = 64 * MIB
+DISK_BYTES = 512 * MIB
+OUTPUT_BYTES = 32 * MIB
+MEMORY_BYTES = 512 * MIB
+PROCESSES = 256

@@ -1,0 +1,103 @@
+"""Starts a sandbox's shells, and finds all that one of them has started."""
+
+import contextlib
+import fcntl
+import os
+import resource
+import signal
+import struct
+import termios
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from .walls import HOME
+
+# Linux no longer enforces RLIMIT_LOCKS, but every descendant inherits it, also after setsid, a double fork or
+# `env -i`. A command's processes are those that have its mark as that limit.
+_MARK = 10
+_LONGEST_ARGUMENT = 100_000
+_SIGNALS = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
+_ENVIRONMENT = {
+    b"PATH": b"/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
+    b"HOME": HOME.encode(),
+    b"USER": b"user",
+    b"LANG": b"C.UTF-8",
+}
+
+
+def start_command(mark: int, command: bytes, cwd: bytes, env: Mapping[bytes, bytes], streams: Sequence[int]) -> int:
+    actions = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
+    with contextlib.ExitStack() as stack:
+        if len(command) > _LONGEST_ARGUMENT:
+            script = stack.enter_context(open(os.memfd_create("command"), "wb"))
+            script.write(b"exec 3<&-; " + command)
+            script.flush()
+            actions.append((os.POSIX_SPAWN_DUP2, script.fileno(), 3))
+            command = b". /proc/self/fd/3"
+        os.chdir(cwd)
+        stack.callback(go_home)
+        return _shell(mark, [b"-c", b"--", command], env, actions)
+
+
+def start_terminal(mark: int, rows: int, columns: int) -> int:
+    """Returns the terminal's master side."""
+    master, slave = os.openpty()
+    try:
+        fcntl.ioctl(master, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+        # Opening it by name makes it the new session's controlling terminal.
+        opened = (os.POSIX_SPAWN_OPEN, 0, os.ttyname(slave), os.O_RDWR, 0)
+        _shell(mark, [b"-i"], {b"TERM": b"xterm"}, [opened, (os.POSIX_SPAWN_DUP2, 0, 1), (os.POSIX_SPAWN_DUP2, 0, 2)])
+    except BaseException:
+        os.close(master)
+        raise
+    finally:
+        os.close(slave)
+    return master
+
+
+def go_home() -> None:
+    """A command may have removed or locked the working directory."""
+    try:
+        os.makedirs(HOME, exist_ok=True)
+        os.chdir(HOME)
+    except OSError:
+        os.chdir("/")
+
+
+def kill(mark: int) -> None:
+    """Until none is left, since they may fork meanwhile. Another thread must be reaping them."""
+    while found := [process for process in _running() if _mark_of(process) == mark]:
+        for number in (signal.SIGSTOP, signal.SIGKILL):  # stopped first, so that none acts on another's death
+            for process in found:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process, number)
+        time.sleep(0.002)
+
+
+def signal_all(number: int) -> None:
+    """Every process of the sandbox but the agent."""
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(-1, number)
+
+
+def _shell(mark: int, arguments: list[bytes], env: Mapping[bytes, bytes], actions: Sequence[tuple[Any, ...]]) -> int:
+    resource.setrlimit(_MARK, (mark, resource.getrlimit(_MARK)[1]))
+    return os.posix_spawn(
+        "/bin/sh", [b"sh", *arguments], {**_ENVIRONMENT, **env}, file_actions=actions, setsid=True, setsigdef=_SIGNALS
+    )
+
+
+def _running() -> Iterator[int]:
+    for name in os.listdir("/proc"):
+        if name.isdigit() and name != "1":
+            with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as status:
+                if status.read().rpartition(b")")[2].split()[0] != b"Z":
+                    yield int(name)
+
+
+def _mark_of(process: int) -> int | None:
+    try:
+        return resource.prlimit(process, _MARK)[0]
+    except OSError:
+        return None

@@ -1,0 +1,43 @@
+"""One connection for each call: the key, a request, then replies, each a tuple that starts with its kind."""
+
+import marshal
+import socket
+import struct
+from collections.abc import Sequence
+from typing import Any
+
+KEY_BYTES = 32
+_LENGTH = struct.Struct("!Q")
+
+
+def frame(*message: Any) -> bytes:
+    body = marshal.dumps(message)
+    return _LENGTH.pack(len(body)) + body
+
+
+def send(connection: socket.socket, *message: Any, descriptors: Sequence[int] = ()) -> None:
+    if descriptors:
+        socket.send_fds(connection, [frame(*message)], descriptors)
+    else:
+        connection.sendall(frame(*message), socket.MSG_NOSIGNAL)
+
+
+def receive(connection: socket.socket) -> Any:
+    """The next message. Raises `EOFError` if the other end has gone."""
+    (length,) = _LENGTH.unpack(exactly(connection, _LENGTH.size))
+    return marshal.loads(exactly(connection, length))
+
+
+def exactly(connection: socket.socket, size: int) -> bytes:
+    data = b""
+    while len(data) < size:
+        if not (more := connection.recv(size - len(data), socket.MSG_WAITALL)):
+            raise EOFError
+        data += more
+    return data
+
+
+def descriptor(connection: socket.socket) -> int:
+    """The descriptor that came with the next message, which stays unread."""
+    _, ancillary, _, _ = connection.recvmsg(1, socket.CMSG_SPACE(4), socket.MSG_PEEK | socket.MSG_CMSG_CLOEXEC)
+    return int(struct.unpack("i", ancillary[0][2])[0]) if ancillary else -1
