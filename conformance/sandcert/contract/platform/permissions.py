@@ -57,7 +57,7 @@ class Action(Record):
 class Permit(Record):
     token: str = Field(repr=False)
     issued_at: datetime
-    expires_at: datetime
+    expires_at: datetime = Field(description="The first moment at which it no longer works.")
 
 
 @topic("effects")
