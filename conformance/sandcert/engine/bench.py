@@ -11,7 +11,7 @@ from typing import Self
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.platform import topics
 from sandcert.engine.checks import show
-from sandcert.engine.guard import Guard
+from sandcert.engine.guard import Guard, result_when_done
 from sandcert.engine.requirement import Case, Kind, Requirement
 from sandcert.engine.scenario import Observations, definitions, try_case
 from sandcert.engine.targets import Fault, Target, Targets
@@ -95,7 +95,7 @@ class Bench:
         subject: Subject = target.subject
         if subject == "target" and set(requirement.about) & {*declared.supplies, *declared.cannot_show}:
             subject = "driver"
-        cases = [future.result() for future in self._started[requirement.id]]
+        cases = [result_when_done(future) for future in self._started[requirement.id]]
         return result_of(requirement, subject, cases, self._hindrance(requirement))
 
     def has_started(self, requirement: Requirement) -> bool:

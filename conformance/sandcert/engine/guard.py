@@ -1,6 +1,7 @@
 """Every call to a target goes through here: it gets a deadline, a line in the record, and the blame."""
 
 import contextlib
+import math
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -29,6 +30,18 @@ def in_background(call: Callable[[], T]) -> Future[T]:
 
     threading.Thread(target=work, daemon=True).start()
     return future
+
+
+def wait_for_any(*futures: Future[Any], limit: float = math.inf) -> None:
+    """Wakes now and then, because Ctrl-C that the kernel hands to another thread does not wake the main one."""
+    deadline = time.monotonic() + limit
+    while (left := deadline - time.monotonic()) > 0 and not wait(futures, min(left, 0.25), FIRST_COMPLETED).done:
+        pass
+
+
+def result_when_done(future: Future[T]) -> T:
+    wait_for_any(future)
+    return future.result()
 
 
 def together(calls: Iterable[Callable[[], T]]) -> list[T]:
@@ -78,7 +91,7 @@ class Guard:
         if stop.done():
             raise Interrupted
         future = in_background(call)
-        wait([cast(Future[None], future), stop], limit, FIRST_COMPLETED)
+        wait_for_any(future, stop, limit=limit)
         if not future.done():
             raise Interrupted if stop.done() else _NoAnswer(f"{name} did not answer within {limit:g} s")
         if error := future.exception():

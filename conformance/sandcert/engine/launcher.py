@@ -4,7 +4,7 @@ import os
 import secrets
 
 # Of several shapes, since a provider may drop only the names that look secret, or pass on a vendor's prefix.
-_NAMES = ("SANDCERT_CANARY_PLAIN", "SANDCERT_CANARY_API_KEY", "AWS_SANDCERT_CANARY", "sandcert_canary_lower")
+_NAMES = ("SANDCERT_PLAIN", "SANDCERT_PROBE_API_KEY", "GH_SANDCERT_SECRET_TOKEN", "AWS_SANDCERT", "sandcert_lower")
 
 
 def canary_variables() -> dict[str, str]:

@@ -9,14 +9,24 @@ import pytest
 
 from sandcert.engine.conductor import Conductor
 
-_ARGUMENTS = ["-c", os.devnull, "--noconftest", "--disable-plugin-autoload", "--capture=no", "--assert=plain"]
-_UNUSED = ("terminal", "cacheprovider", "logging", "warnings", "doctest", "unittest", "junitxml", "faulthandler")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_ignore_collect() -> bool:
-    """The requirements are the only items. Workers load this module as a plugin too."""
-    return True
+_ARGUMENTS = [
+    f"--config-file={os.devnull}",
+    "--noconftest",
+    "--disable-plugin-autoload",
+    "--capture=no",
+    "--assert=plain",
+]
+_UNUSED = (
+    "terminal",
+    "cacheprovider",
+    "logging",
+    "warnings",
+    "doctest",
+    "unittest",
+    "junitxml",
+    "faulthandler",
+    "tmpdir",
+)
 
 
 class _Ending:
@@ -42,7 +52,8 @@ class _Ending:
 
 def run_sealed(conductor: Conductor) -> None:
     settings, ending = conductor.plan.settings, _Ending()
-    arguments = [*_ARGUMENTS, "-p", __name__, *(f"-pno:{name}" for name in _UNUSED)]
+    # pytest must be given something to collect. This module has no tests, and is on every worker's machine.
+    arguments = [*_ARGUMENTS, "--pyargs", __name__, *(f"-pno:{name}" for name in _UNUSED)]
     if settings.workers or settings.tx:
         arguments.remove("-pno:terminal")  # xdist reads its options
         workers = [*(["popen"] * settings.workers), *settings.tx]

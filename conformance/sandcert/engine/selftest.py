@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from sandcert.engine.bench import Bench
+from sandcert.engine.guard import result_when_done
 from sandcert.engine.requirement import Requirement
 from sandcert.engine.scenario import definitions
 from sandcert.fixtures.faults import Fault, faults
@@ -49,7 +50,7 @@ class Selftest:
         in_turn = self._pool.submit(lambda: [self._try(fault, work[fault]) for fault in clocked])
         others = [self._pool.submit(self._try, fault, own) for fault, own in work.items() if fault not in clocked]
         for future in (*others, in_turn):
-            future.result()
+            result_when_done(future)
         return sorted(self.findings)
 
     def close(self) -> None:
