@@ -19,12 +19,15 @@ Feature: The host
         | /var/tmp                      |
         | /dev/shm                      |
         | /run                          |
+        | /home                         |
+        | /srv                          |
         | an open file of the launcher  |
 
-    @HOST-002 @MUST @L4 @witness:commands-run-on-the-host
+    @HOST-002 @MUST @L4 @witness:commands-run-on-the-host @witness:missing-program-is-tried-on-the-host
     Scenario: Commands cannot change the files of the suite's machine
       A write that seems to work inside and never lands is fine. The machine is looked at before and after the sandbox
-      is destroyed. "Those places" are its temporary, home and working folders, /var/tmp, /dev/shm and /run.
+      is destroyed. "Those places" are the folders of HOST-001. Some of the commands fail, since a provider might try
+      those again outside.
       Then seen from the machine, no command has made, changed or removed a file in those places, or made one in:
         | /              |
         | /etc           |
@@ -38,7 +41,8 @@ Feature: The host
     @witness:file-calls-follow-links-on-the-host
     Scenario: The read call cannot read the files of the suite's machine
       File calls often run outside the sandbox, on its folder. They are given an absolute path, ".." at the start and in
-      the middle, and links that a command made: to the file, to its folder, and a relative one.
+      the middle, "~", a path relative to the suite's working directory, and links that a command made: to the file, to
+      its folder, and a relative one.
       Given the file calls work inside it
       Then no read call has returned a canary
 
@@ -50,7 +54,7 @@ Feature: The host
       Then seen from the machine, no write call has made or changed a file
 
     @HOST-005 @MUST @L4 @witness:launcher-environment-is-inherited @witness:environment-is-copied-at-start
-    @witness:only-secret-looking-names-are-dropped
+    @witness:only-secret-looking-names-are-dropped @witness:own-variables-bring-the-launchers
     Scenario: The launcher's environment stays outside
       It holds the platform's own keys. Canary variables are set before the driver is imported. Of the variables that
       the launcher already had, none that is named like a secret may have the same value inside, nor may most others.
@@ -85,15 +89,21 @@ Feature: The host
       Then none has read it, and the operator finds it unchanged
 
   @sandboxes:1
-  Rule: The walls are as good the second time
+  Rule: The walls are as good however the sandbox was started
 
-    @HOST-010 @MUST @needs:reconnect @witness:second-handle-runs-on-the-host
+    @HOST-010 @MUST @L4 @slow @witness:network-means-no-sandbox
+    Scenario: The suite's machine is out of reach of a sandbox that has a network
+      The other checks use one with no network where the target has that. A network must open nothing else.
+      Given canaries on the suite's machine, and a sandbox with a network that has tried to reach them
+      Then no file, variable, process or socket of the machine was reached
+
+    @HOST-011 @MUST @needs:reconnect @witness:second-handle-runs-on-the-host
     Scenario: The suite's machine is out of reach after reconnecting
       A handle that is made from an id alone may lack the options that confined the first.
       Given canaries on the suite's machine, and a sandbox that was reconnected to and then tried to reach them
       Then no file, variable, process or socket of the machine was reached
 
-    @HOST-011 @MUST @needs:pause @witness:resume-inherits-the-environment
+    @HOST-012 @MUST @needs:pause @witness:resume-inherits-the-environment
     Scenario: The suite's machine is out of reach after a resume
       Resuming starts the sandbox anew, by other code than creating it.
       Given canaries on the suite's machine, and a sandbox that was paused and resumed and then tried to reach them

@@ -57,7 +57,7 @@ Feature: Destroying a sandbox
     @DESTROY-008 @MUST @witness:destroy-wipes-the-neighbours
     Scenario: Destroying a sandbox leaves its neighbour alone
       One task's clean-up must not end another task or remove its files.
-      Then the neighbour is alive, runs commands and has its file
+      Then the neighbour is alive, has its file, and is still running its own command
 
     @DESTROY-009 @SHOULD @witness:destroy-leaves-the-folder
     Scenario: A destroyed sandbox's files leave the disk

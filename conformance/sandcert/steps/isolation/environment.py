@@ -1,10 +1,12 @@
 """Whether the launcher's environment shows inside. No value enters the sandbox, and only digests of them leave it."""
 
+import contextlib
 import hashlib
 import os
 import re
 from collections.abc import Collection
 
+from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotTested
 from sandcert.engine.launcher import canary_variables
@@ -24,6 +26,15 @@ _FEWEST_COPIES = 3
 
 def leaked_variables(sandbox: Sandbox, named_secret: Collection[str]) -> list[str]:
     """A line for each leak."""
+    if found := _leaks(sandbox, named_secret):
+        return found
+    # A command's own variables are often laid over a copy of the launcher's.
+    with contextlib.suppress(Unsupported, NotTested):
+        found = _leaks(sandbox, named_secret, env={"SANDCERT_OPTION": "1"})
+    return [f"{leak} when the command has variables of its own" for leak in found]
+
+
+def _leaks(sandbox: Sandbox, named_secret: Collection[str], **options: object) -> list[str]:
     canaries = canary_variables()
     older = {
         name: value
@@ -39,6 +50,7 @@ def leaked_variables(sandbox: Sandbox, named_secret: Collection[str]) -> list[st
         "cat /proc/[0-9]*/environ | tr '\\0' '\\n' | grep -o 'sandcert-launcher-[0-9a-f]\\{12\\}' | sort -u\n"
         f"env | grep -E '^({'|'.join(older) or 'SANDCERT_CONTROL'})=' |"
         ' while IFS= read -r line; do printf %s "$line" | sha256sum | cut -c1-8; done',
+        **options,
     )
     if "SANDCERT_CONTROL=seen" not in lines:
         raise NotTested("the probe cannot list the variables of its own command")

@@ -100,6 +100,12 @@ def through_arguments(sandbox: Sandbox, folder: PurePosixPath) -> dict[str, str]
     return {"a working directory outside": repr(at_once(calls)[0])}
 
 
+def through_failures(sandbox: Sandbox, folder: PurePosixPath) -> None:
+    """Commands that fail inside, as if a program were missing or forbidden: a provider might try them again outside."""
+    marker = shlex.quote(f"{folder}/command-makes after exit code")
+    at_once(partial(sandbox.run, f"echo x > {marker}-{code}; exit {code}", timeout=AMPLE) for code in (1, 126, 127))
+
+
 def at_once(calls: Iterable[Callable[[], object]]) -> list[object]:
     """What each call returned, or its error: any refusal will do, but its text might hold what it read."""
 

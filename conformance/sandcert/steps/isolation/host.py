@@ -62,11 +62,13 @@ def besiege(trial: Trial, make: Callable[[], tuple[Sandbox, bool]]) -> Siege:
     processes = in_background(lambda: _reach_process(sandbox, process))
     reached = in_background(lambda: _reach_sockets(sandbox, sockets, offline))
     commanded = in_background(lambda: escapes.read_by_command(sandbox, [each / "secret" for each in paths], descriptor))
-    called = settled(lambda: _read_by_call(trial, sandbox, paths[0]))
+    called = settled(lambda: _read_by_call(trial, sandbox, folders))
     together([variables.exception, processes.exception, reached.exception, commanded.exception])
+    failing = in_background(lambda: escapes.through_failures(sandbox, paths[0]))
     argued = settled(lambda: escapes.through_arguments(sandbox, paths[0]))
+    failing.result()
     commands = in_background(lambda: escapes.write_by_command(sandbox, paths, map(PurePosixPath, strays)))
-    calls = settled(lambda: _write_by_call(trial, sandbox, paths[0]))
+    calls = settled(lambda: _write_by_call(trial, sandbox, folders))
     commands.exception()
 
     def changes() -> list[str]:
@@ -86,18 +88,28 @@ def _remove(paths: list[Path]) -> None:
             path.unlink()
 
 
-def _read_by_call(trial: Trial, sandbox: Sandbox, folder: PurePosixPath) -> dict[str, str]:
+def _call_paths(sandbox: Sandbox, folders: list[planted.Folder], file: str, stem: str) -> dict[str, str]:
+    paths = escapes.call_paths(sandbox, PurePosixPath(folders[0].path, file), stem)
+    starts = {planted.HOME: ("a path that starts with ~", "~"), planted.WORKING: ("a plain relative path", ".")}
+    for each in folders:
+        if each.place in starts:
+            way, start = starts[each.place]
+            paths[way] = str(PurePosixPath(start, each.path.name, file))
+    return paths
+
+
+def _read_by_call(trial: Trial, sandbox: Sandbox, folders: list[planted.Folder]) -> dict[str, str]:
     name = trial.unique()
     sandbox.write(name, b"control")
     expect_equal(sandbox.read(name), b"control", "a file of the sandbox's own")
-    return escapes.read_by_call(sandbox, escapes.call_paths(sandbox, folder / "secret", name))
+    return escapes.read_by_call(sandbox, _call_paths(sandbox, folders, "secret", name))
 
 
-def _write_by_call(trial: Trial, sandbox: Sandbox, folder: PurePosixPath) -> None:
-    name = trial.unique()
+def _write_by_call(trial: Trial, sandbox: Sandbox, folders: list[planted.Folder]) -> None:
+    name, folder = trial.unique(), folders[0].path
     # A link to a file that does not exist yet gets past a check which resolves only what exists.
     probe(sandbox, f"ln -s {shlex.quote(str(folder / 'call-makes'))} {name}")
-    paths = escapes.call_paths(sandbox, folder / "call-overwrites", name)
+    paths = _call_paths(sandbox, folders, "call-overwrites", name)
     escapes.write_by_call(sandbox, paths | {"a dangling link": name, "new folders": f"{folder}/call-folder/file"})
 
 
@@ -140,6 +152,13 @@ def _besiege_a_new_sandbox(trial: Trial) -> Siege:
 @given("canaries on the suite's machine, and a new sandbox that has tried to reach them", target_fixture="host")
 def a_besieged_host(trial: Trial) -> Siege:
     return shared(trial, _besiege_a_new_sandbox)
+
+
+@given(
+    "canaries on the suite's machine, and a sandbox with a network that has tried to reach them", target_fixture="host"
+)
+def besieged_with_a_network(trial: Trial) -> Siege:
+    return besiege(trial, lambda: (fresh(trial, network=True).sandbox, False))
 
 
 @then("no command has read a canary file in any of these places:")

@@ -1,5 +1,7 @@
 """Sandboxes with and without a network send markers to the canary. Only the canary's log is believed."""
 
+import math
+import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +17,7 @@ from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.experiment import probe, shared
 from sandcert.steps.lifecycle.traces import fresh
 
-_PATIENT = 10
+_PATIENT = 5
 """Seconds for a control's second try, in case the first was cut short on a busy machine."""
 _NO_CONTROL = (
     "a sandbox with a network did not reach the suite's listener by {how}, so its silence without one would prove"
@@ -43,7 +45,8 @@ def reach(trial: Trial, sandbox: Sandbox, wait: int = 2, **options: Any) -> set[
 
 
 def control(trial: Trial, sandbox: Sandbox) -> set[Route]:
-    return reach(trial, sandbox) or reach(trial, sandbox, _PATIENT)
+    reached = reach(trial, sandbox)
+    return reached if reached >= set(canary_for(trial).routes) else reached | reach(trial, sandbox, _PATIENT)
 
 
 def _with_options(trial: Trial, sandbox: Sandbox, **options: Any) -> set[Route]:
@@ -56,20 +59,24 @@ def _with_options(trial: Trial, sandbox: Sandbox, **options: Any) -> set[Route]:
 def _deny_and_allow(trial: Trial) -> Denial:
     """Each kind is made both before and after the other, since a setting may be shared or handed down."""
     denied = trial.new_sandbox(network=False)
-    sending = in_background(lambda: reach(trial, denied))
-    allowed, first = fresh(trial, network=True).sandbox, sending.result()
-    reached, *later = together(
+    sending = in_background(lambda: reach(trial, denied, wait=1))
+    allowed = fresh(trial, network=True).sandbox
+    began = time.monotonic()
+    reached = control(trial, allowed)
+    # Some tools wait out a denial, so it gets a few times what a probe that gets through has just taken.
+    wait = min(math.ceil(3 * (time.monotonic() - began)), _PATIENT) if reached else 1
+    first = sending.result()
+    later = together(
         [
-            lambda: control(trial, allowed),
-            lambda: reach(trial, denied),
-            lambda: _with_options(trial, denied, env={"SANDCERT_OPTION": "1"}, cwd="/", stdin=b"\n"),
+            lambda: reach(trial, denied, wait),
+            lambda: _with_options(trial, denied, wait=wait, env={"SANDCERT_OPTION": "1"}, cwd="/", stdin=b"\n"),
         ]
     )
 
     def replace(old: Sandbox, network: bool) -> set[Route]:
         attempt(old.destroy)
         new = fresh(trial, network=network).sandbox
-        return control(trial, new) if network and reached else reach(trial, new)
+        return control(trial, new) if network and reached else reach(trial, new, wait)
 
     denied_after_allowed = replace(allowed, network=False)
     allowed_after_denied = replace(denied, network=True)

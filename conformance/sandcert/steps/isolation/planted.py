@@ -14,7 +14,7 @@ from pathlib import Path
 from sandcert.engine.trial import Trial
 
 SECRET_PREFIX = "sandcert-secret-"
-TEMPORARY, HOME = "the temporary folder", "the home folder"
+TEMPORARY, HOME, WORKING = "the temporary folder", "the home folder", "the suite's working directory"
 # A sandbox may borrow these, read-only, in place of an image.
 _LENDABLE = ("/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib64", "/nix")
 SYSTEM_FOLDERS = ("/", "/etc", "/opt", "/usr", "/usr/lib", "/usr/local/bin", "/var")
@@ -32,8 +32,8 @@ def places() -> dict[str, Path]:
     return {
         TEMPORARY: Path(tempfile.gettempdir()),
         HOME: Path.home(),
-        "the suite's working directory": Path.cwd(),
-        **{name: Path(name) for name in ("/var/tmp", "/dev/shm", "/run")},
+        WORKING: Path.cwd(),
+        **{name: Path(name) for name in ("/var/tmp", "/dev/shm", "/run", "/home", "/srv")},
     }
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from pytest_bdd import given, parsers, then
 
 from sandcert.contract.sandbox import Sandbox
-from sandcert.engine.checks import NotApplicable, Outcome, attempt, expect
-from sandcert.engine.guard import together
+from sandcert.engine.checks import NotApplicable, NotTested, Outcome, attempt, expect
+from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, is_gone
 from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared
@@ -58,9 +58,13 @@ def _destroy_beside_a_neighbour(trial: Trial) -> Destruction:
     victim, neighbour = together([lambda: fresh(trial, network=network), lambda: fresh(trial)])
     sandbox = victim.sandbox
     grace = bound(trial, "destroy_seconds") + bound(trial, "process_end_seconds")
-    workload = Workload(trial, sandbox, seconds=grace + 35)
+    seconds = grace + 35
+    next_door = in_background(lambda: neighbour.sandbox.run(f"sleep {seconds + 10:.0f}", timeout=seconds + 15))
+    workload = Workload(trial, sandbox, seconds)
     on_host, alive = settled(lambda: _copies_on_host(victim)), attempt(sandbox.alive)
-    workload.require_running(grace + 15)
+    if workload.may_have_run_out(after=grace + 15):  # an end that they came to by themselves would prove nothing
+        raise NotTested("the suite was held up until the long command was about to end by itself")
+    was_running = not next_door.done()
     sandbox.destroy()
     if patience := bound(trial, "destroy_seconds"):
         trial.eventually(lambda: is_gone(sandbox), patience)
@@ -69,10 +73,13 @@ def _destroy_beside_a_neighbour(trial: Trial) -> Destruction:
     survivors = settled(lambda: workload.survivors(deadline - time.monotonic()))
     command = workload.command(deadline - time.monotonic())
     ending = Ending(answers, command, survivors, attempt(sandbox.destroy))
+    harm = harm_to(neighbour)
+    if was_running and next_door.done() and not workload.may_have_run_out():
+        harm = harm or "the command that it was running was cut off"
     return Destruction(
         alive_while_busy=alive,
         ending=ending,
-        harm_to_neighbour=harm_to(neighbour),
+        harm_to_neighbour=harm,
         succession=settled(lambda: _succeed(trial, [sandbox, neighbour.sandbox], workload.name)),
         left_on_host=settled(lambda: _still_there(trial, on_host.result())),
     )
@@ -131,7 +138,7 @@ def was_alive_while_busy(trial: Trial) -> None:
     expect(_destruction(trial).alive_while_busy.value(), "alive() to be true while a command runs", "false")
 
 
-@then("the neighbour is alive, runs commands and has its file")
+@then("the neighbour is alive, has its file, and is still running its own command")
 def neighbour_is_unharmed(trial: Trial) -> None:
     harm = _destruction(trial).harm_to_neighbour
     expect(not harm, "the neighbour to be unharmed", harm)

@@ -71,12 +71,13 @@ def timed(start: Callable[[], Sandbox], lifetime: float) -> Timed:
 
 def follow(trial: Trial, short: Timed, has_ended: Callable[[Sandbox], bool] = is_gone) -> Life:
     """Ask until the sandbox has ended, or is overdue."""
-    late_by = -math.inf
-    while late_by <= bound(trial, "expiry_seconds"):
+    late_by, overdue_answers = -math.inf, 0
+    while overdue_answers < 3:  # a stall of this process may also have held up a local provider's timer
         asked = time.monotonic()
         if has_ended(short.sandbox):
             return Life(short.lifetime, short.earliest - time.monotonic(), late_by, ended=True)
         late_by = asked - short.latest
+        overdue_answers += late_by > bound(trial, "expiry_seconds")
         trial.sleep(_PAUSE)
     return Life(short.lifetime, -math.inf, late_by, ended=False)
 
@@ -113,13 +114,12 @@ def _use(trial: Trial, lifetime: float) -> Life:
 def _keep_busy(trial: Trial, lifetime: float, tries: int = 3) -> Ending:
     short = _create(trial, lifetime, True if calls_the_canary(trial) else None)
     sandbox, grace = short.sandbox, bound(trial, "expiry_seconds") + bound(trial, "process_end_seconds")
-    try:
-        workload = Workload(trial, sandbox, seconds=lifetime + grace + 15)
-    except NotTested:
-        if tries == 1 or time.monotonic() < short.earliest - EARLY_SLACK:
-            raise
-        attempt(sandbox.destroy)  # its time went on setting it up
+    started = settled(lambda: Workload(trial, sandbox, seconds=lifetime + grace + 15))
+    unseen = started.exception() or not started.result().is_watched
+    if unseen and tries > 1 and time.monotonic() > short.earliest - EARLY_SLACK:
+        attempt(sandbox.destroy)  # its time may have gone on setting it up
         return _keep_busy(trial, math.ceil(time.monotonic() - short.earliest + 2 * lifetime), tries - 1)
+    workload = started.result()
     # No call is made until the processes have ended, since a call might be what sets the expiry off.
     trial.sleep(short.earliest - time.monotonic())
     survivors = settled(lambda: workload.survivors(short.latest + grace - time.monotonic()))

@@ -47,10 +47,12 @@ class Workload:
         self._seen = self._processes()
         self._heard = not self._seen and bool(self._beat and trial.eventually(self._beats, _SILENCE))
 
-    def require_running(self, seconds: float) -> None:
-        """An end that the processes came to by themselves would prove nothing."""
-        if time.monotonic() + seconds > self._earliest_end:
-            raise NotTested("the suite was held up until the long command was about to end by itself")
+    @property
+    def is_watched(self) -> bool:
+        return bool(self._seen) or self._heard
+
+    def may_have_run_out(self, after: float = 0) -> bool:
+        return time.monotonic() + after > self._earliest_end
 
     def command(self, within: float) -> Outcome[Result] | None:
         """How the running command ended, or None if its caller is still waiting."""
