@@ -29,10 +29,11 @@ def command(host: str, port: int, data: Path | None, database: str | None, testi
         return
     import uvicorn
 
+    from sandcert.contract.platform.wire import TOKEN_VARIABLE
     from sandcert.drivers import reference
     from sandcert_reference.platform import ReferencePlatform
     from sandcert_reference.server.app import application
-    from sandcert_reference.server.credentials import E2B_VARIABLE, TOKEN_VARIABLE, credential, credential_file
+    from sandcert_reference.server.credentials import E2B_VARIABLE, credential, credential_file
 
     # uvicorn raises the signal again once it has stopped, and the default action would skip the clean-up.
     signal.signal(signal.SIGTERM, signal.default_int_handler)

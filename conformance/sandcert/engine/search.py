@@ -91,7 +91,7 @@ def move(**strategies: SearchStrategy[Any]) -> Callable[[Callable[..., None]], C
 
             self.search.judge(act_and_check, lambda: list(self.moves), lambda: _numbered(self.story))
 
-        return stateful.rule(**strategies)(recorded)
+        return stateful.rule(target=None, targets=(), **strategies)(recorded)
 
     return decorate
 
@@ -118,7 +118,7 @@ def play(
 
     def generate() -> None:
         seeded = hypothesis.seed(trial.settings.seed)(machine)
-        stateful.run_state_machine_as_test(seeded, settings=_settings(examples, moves))
+        stateful.run_state_machine_as_test(seeded, settings=_settings(examples, moves))  # type: ignore[arg-type]
 
     search.run([*map(ast.literal_eval, trial.pinned), *always], replay, generate)
 

@@ -32,6 +32,7 @@ class Selftest:
         self._settings = Settings(reference=True, seed=seed, max_sandboxes=8)
         self._pool = ThreadPoolExecutor(AT_ONCE)
         self._benches: set[Bench] = set()
+        self._closed = False
 
     def run(self) -> list[Finding]:
         work: dict[Fault, list[Requirement]] = {}
@@ -47,21 +48,28 @@ class Selftest:
                     self.findings.append(Finding(each.id, name, "there is no such fault"))
         # The clock hook can set the time zone, which all benches of this process share.
         clocked = [fault for fault, own in work.items() if any("clock" in each.needs for each in own)]
-        in_turn = self._pool.submit(lambda: [self._try(fault, work[fault]) for fault in clocked])
+        in_turn = self._pool.submit(self._try_in_turn, {fault: work[fault] for fault in clocked})
         others = [self._pool.submit(self._try, fault, own) for fault, own in work.items() if fault not in clocked]
         for future in (*others, in_turn):
             result_when_done(future)
         return sorted(self.findings)
 
     def close(self) -> None:
+        self._closed = True
         self._pool.shutdown(wait=False, cancel_futures=True)
         for bench in list(self._benches):
             bench.stop()
         self._pool.shutdown()
 
+    def _try_in_turn(self, work: dict[Fault, list[Requirement]]) -> None:
+        for fault, requirements in work.items():
+            self._try(fault, requirements)
+
     def _try(self, fault: Fault, requirements: list[Requirement]) -> None:
         with Bench(self._settings, fault.apply) as bench:
             self._benches.add(bench)
+            if self._closed:
+                bench.stop()
             bench.start(requirements)
             self.findings += [_judge(bench.result(each), fault) for each in requirements]
         self._benches.discard(bench)

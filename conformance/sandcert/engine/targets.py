@@ -73,7 +73,7 @@ class Targets:
                 target.system = self._fault(self._platform(target))
                 target.capabilities = implemented(target.system)
         if "evidence" in kinds:
-            with self._opening("evidence", settings.evidence and str(settings.evidence)) as target:
+            with self._opening("evidence", str(settings.evidence or "")) as target:
                 target.system = self._fault(drivers.open_evidence(settings, target.folder))
 
     def close(self) -> None:

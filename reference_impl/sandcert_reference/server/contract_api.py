@@ -79,4 +79,4 @@ def _perform(platform: ReferencePlatform, operation: Operation, body: bytes) -> 
         if (known := problem_of(error)) is None:
             raise
         return reply(known[1], known[0])
-    return reply(operation.reply(result=result))  # type: ignore[call-arg]
+    return reply(operation.reply(result=result))

@@ -1,0 +1,81 @@
+"""The reference meets every requirement, however it is reached, and every requirement can fail."""
+
+import contextlib
+from collections import Counter
+
+import pytest
+
+from sandcert.engine.catalogue import catalogue
+from sandcert.engine.requirement import LAUNCH_ITEMS, PROFILES
+from sandcert.fixtures.faults import faults
+from support.cli import report_in, sandcert, statuses
+from support.needs import need_sandbox
+from support.postgres import postgres
+from support.server import serving
+
+PLATFORM_PROFILES = [name for name, kind in PROFILES.items() if kind == "platform"]
+
+
+def assert_all_passed(done, folder, profiles):
+    report = report_in(folder)
+    assert statuses(report["results"]) == {each.id: "pass" for each in catalogue(profiles)}, done.stdout
+    assert statuses(report["checklist"]) == dict.fromkeys(LAUNCH_ITEMS, "pass")
+    assert (done.returncode, report["run"]["left_behind"]) == (0, [])
+
+
+def test_in_process(tmp_path):
+    need_sandbox()
+    assert_all_passed(sandcert("run", "--reference", "--out", tmp_path), tmp_path, PROFILES)
+
+
+def test_over_http(tmp_path):
+    need_sandbox()
+    with serving() as server:
+        done = sandcert("run", "--platform", server.url, "--out", tmp_path, environment=server.environment)
+    assert_all_passed(done, tmp_path, PLATFORM_PROFILES)
+
+
+def test_over_http_with_two_replicas_on_postgresql(tmp_path):
+    need_sandbox()
+    with postgres() as database, contextlib.ExitStack() as stack:
+        one, other = (
+            stack.enter_context(serving("--data", tmp_path / "data", "--database", database)) for _ in range(2)
+        )
+        done = sandcert("run", "--platform", f"{one.url},{other.url}", "--out", tmp_path, environment=one.environment)
+    assert_all_passed(done, tmp_path, PLATFORM_PROFILES)
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_each_requirement_catches_its_witnesses(profile):
+    need_sandbox()
+    done = sandcert("selftest", "--profile", profile)
+    assert done.returncode == 0, [line for line in done.stdout.splitlines() if "MISSES" in line]
+
+
+def every_fault():
+    return {name: fault for profile in PROFILES for name, fault in faults(profile).items()}
+
+
+def test_every_fault_is_a_witness_and_every_requirement_says_why_it_matters():
+    assert {name for each in catalogue() for name in each.witnesses} == set(every_fault())
+    assert [each.id for each in catalogue() if not each.why] == []
+
+
+def test_every_kind_of_fault_from_the_field_is_re_created():
+    reported = {
+        "exec": 11,
+        "files": 4,
+        "lifecycle": 8,
+        "secrets": 3,
+        "network": 2,
+        "session": 4,
+        "artifact": 4,
+        "fallback": 2,
+        "signing": 4,
+        "enrollment": 7,
+        "heartbeat": 2,
+        "routing": 3,
+        "gate": 4,
+        "audit": 4,
+    }
+    assert Counter(fault.field for fault in every_fault().values() if fault.field) == reported
