@@ -8,9 +8,9 @@ import pytest
 from sandcert.engine.catalogue import catalogue
 from sandcert.engine.requirement import LAUNCH_ITEMS, PROFILES
 from sandcert.fixtures.faults import faults
+from support import postgres
 from support.cli import report_in, sandcert, statuses
-from support.needs import need_sandbox
-from support.postgres import postgres
+from support.needs import need, need_sandbox
 from support.server import serving
 
 PLATFORM_PROFILES = [name for name, kind in PROFILES.items() if kind == "platform"]
@@ -37,7 +37,9 @@ def test_over_http(tmp_path):
 
 def test_over_http_with_two_replicas_on_postgresql(tmp_path):
     need_sandbox()
-    with postgres() as database, contextlib.ExitStack() as stack:
+    need(postgres.available(), "PostgreSQL is not installed")
+    with contextlib.ExitStack() as stack:
+        database = stack.enter_context(postgres.postgres_server()).new_database()
         one, other = (
             stack.enter_context(serving("--data", tmp_path / "data", "--database", database)) for _ in range(2)
         )
