@@ -29,6 +29,15 @@ Feature: Background processes
     When it runs `sleep 3` with a time-out of 0.5 seconds
     Then "@first", "@second" keep growing
 
+  @EXEC-086 @MUST @slow @about:files @witness:next-command-kills-leftovers
+  Scenario: A child that outlives its command is not ended by the next command
+    The next command is the client that the server was started for.
+    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    And it has run `: > @child; sh @tick @child </dev/null >/dev/null 2>&1 &`
+    And the target lets a child outlive its command, so that reads show "@child" growing
+    When it runs `true`
+    Then "@child" keeps growing
+
   @needs:background
   Rule: A process that the service starts in the background is a command like any other
 
@@ -36,13 +45,13 @@ Feature: Background processes
     Scenario: Waiting gives its exit code and output
       Every way to run a command must tell the same truth.
       When it starts each of these in the background, and waits for it:
-        | command                                  | exit code | prints                  |
-        | echo quick                               |           | "quick"                 |
-        | exit 1                                   | 1         |                         |
-        | exit 2                                   | 2         |                         |
-        | echo a; sleep 0.2; echo b; exit 42       | 42        | "a{LF}b"                |
-        | exit 255                                 | 255       |                         |
-        | kill -KILL $$; exit 137                  | SIGKILL   |                         |
+        | command                                  | exit code | prints                    |
+        | echo quick                               |           | "quick"                   |
+        | exit 1                                   | 1         |                           |
+        | exit 2                                   | 2         |                           |
+        | echo a; sleep 0.2; echo b; exit 42       | 42        | "a{LF}b"                  |
+        | exit 255                                 | 255       |                           |
+        | kill -KILL $$; exit 137                  | SIGKILL   |                           |
         | seq 100000 2>/dev/null \| head -c 307200 |           | 300 KiB of numbered lines |
       Then each ends as its row says
 

@@ -18,53 +18,53 @@ Feature: How a command ends
     A crashed or killed job must not look finished. The code may be 128 plus the signal, its negative, or none.
     Each command goes on to `exit` only where the shell is process 1, which no signal from inside can end.
     When it runs each of these:
-      | command                                        | exit code | prints   |
-      | kill -KILL $$; exit 137                        | SIGKILL   |          |
-      | kill -TERM $$; exit 143                        | SIGTERM   |          |
-      | kill -ALRM $$; exit 142                        | SIGALRM   |          |
-      | ulimit -c 0; kill -SEGV $$; exit 139           | SIGSEGV   |          |
-      | ulimit -c 0; kill -ABRT $$; exit 134           | SIGABRT   |          |
-      | exec 2>/dev/null; echo last words; kill -KILL $$; exit 137 | SIGKILL | "last words" |
+      | command                                                    | exit code | prints       |
+      | kill -KILL $$; exit 137                                    | SIGKILL   |              |
+      | kill -TERM $$; exit 143                                    | SIGTERM   |              |
+      | kill -ALRM $$; exit 142                                    | SIGALRM   |              |
+      | ulimit -c 0; kill -SEGV $$; exit 139                       | SIGSEGV   |              |
+      | ulimit -c 0; kill -ABRT $$; exit 134                       | SIGABRT   |              |
+      | exec 2>/dev/null; echo last words; kill -KILL $$; exit 137 | SIGKILL   | "last words" |
     Then each ends as its row says
 
   @EXEC-003 @MUST @witness:shell-stops-at-first-error @witness:stderr-means-failure
   Scenario: The exit code is the shell's own
     It is that of the last command, whatever was printed and whatever failed before.
     When it runs each of these:
-      | command                                     | exit code | prints    |
-      | false; echo goes on                         |           | "goes on" |
-      | true; (exit 3)                              | 3         |           |
-      | false \| true                               |           |           |
-      | true \| (exit 4)                            | 4         |           |
-      | echo "[$SANDCERT_NEVER_SET]"                |           | "[]"      |
-      | echo 'Error: it failed' >&2                 |           |           |
-      | echo fine; exit 70; echo never              | 70        | "fine"    |
-      | set -e; (exit 5); echo never                | 5         | nothing   |
-      | exec sh -c 'echo replaced; exit 6'          | 6         | "replaced" |
-      | trap 'echo tidied; exit 7' EXIT; true       | 7         | "tidied"  |
-      | (exit 8) & wait $!                          | 8         |           |
+      | command                               | exit code | prints     |
+      | false; echo goes on                   |           | "goes on"  |
+      | true; (exit 3)                        | 3         |            |
+      | false \| true                         |           |            |
+      | true \| (exit 4)                      | 4         |            |
+      | echo "[$SANDCERT_NEVER_SET]"          |           | "[]"       |
+      | echo 'Error: it failed' >&2           |           |            |
+      | echo fine; exit 70; echo never        | 70        | "fine"     |
+      | set -e; (exit 5); echo never          | 5         | nothing    |
+      | exec sh -c 'echo replaced; exit 6'    | 6         | "replaced" |
+      | trap 'echo tidied; exit 7' EXIT; true | 7         | "tidied"   |
+      | (exit 8) & wait $!                    | 8         |            |
     Then each ends as its row says
 
   @EXEC-004 @MUST @witness:missing-program-raises
   Scenario: A command that cannot start is a result
     An agent corrects itself from the exit code. An exception or a hang tells it nothing.
     When it runs each of these:
-      | command                          | exit code |
-      | sandcert-no-such-program         | 127       |
-      | echo true > @plain; ./@plain     | 126       |
-      | if then fi (                     | not 0     |
-      | echo 'never closed               | not 0     |
+      | command                      | exit code |
+      | sandcert-no-such-program     | 127       |
+      | echo true > @plain; ./@plain | 126       |
+      | if then fi (                 | not 0     |
+      | echo 'never closed           | not 0     |
     Then each ends as its row says
 
   @EXEC-005 @MUST @slow @witness:returns-when-output-pauses
   Scenario: A call returns only when its command has ended
     Silence or a closed stream is not the end. A caller that goes on early works with half a result.
     When it runs each of these:
-      | command                                          | exit code | prints              |
-      | echo early; sleep 2; echo late; exit 3           | 3         | "early{LF}late"     |
-      | sleep 2; echo late                               |           | "late"              |
-      | exec >/dev/null 2>&1; sleep 1; : > @done; exit 4 | 4         |                     |
-      | (sleep 0.3; echo child) & wait; echo parent      |           | "child{LF}parent"   |
+      | command                                          | exit code | prints            |
+      | echo early; sleep 1.3; echo late; exit 3         | 3         | "early{LF}late"   |
+      | sleep 1.3; echo late                             |           | "late"            |
+      | exec >/dev/null 2>&1; sleep 1; : > @done; exit 4 | 4         |                   |
+      | (sleep 0.3; echo child) & wait; echo parent      |           | "child{LF}parent" |
     Then each ends as its row says
     And `ls @done` prints "@done"
 
@@ -72,7 +72,7 @@ Feature: How a command ends
   Scenario: A command's programs can be ended by signals
     A signal that the service ignores stays ignored in all that it starts, so `yes | head` may never end.
     When it runs each of these:
-      | command                                             | prints   |
-      | exec 2>/dev/null; sh -c 'kill -TERM $$'; echo $?    | "143"    |
-      | exec 2>/dev/null; sh -c 'kill -PIPE $$'; echo $?    | "141"    |
+      | command                                          | prints |
+      | exec 2>/dev/null; sh -c 'kill -TERM $$'; echo $? | "143"  |
+      | exec 2>/dev/null; sh -c 'kill -PIPE $$'; echo $? | "141"  |
     Then each ends as its row says

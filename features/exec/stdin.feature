@@ -7,11 +7,12 @@ Feature: Standard input
   Scenario: Without input, a command finds the end of its input at once
     Many tools read their input if it is open. They would wait for ever, or swallow the rest of the script.
     When it runs each of these:
-      | command                               | prints             | exit code |
-      | cat; echo done                        | "done"             |           |
-      | read line; echo "$? [$line]"          | "1 []"             |           |
-      | echo one{LF}cat >/dev/null{LF}echo two{LF}exit 70 | "one{LF}two" | 70  |
-      | wc -c                                 | "0"                |           |
+      | command                                           | prints        | exit code |
+      | cat; echo done                                    | "done"        |           |
+      | read line; echo "$? [$line]"                      | "1 []"        |           |
+      | echo one{LF}cat >/dev/null{LF}echo two{LF}exit 70 | "one{LF}two"  | 70        |
+      | test -t 0 \|\| echo no terminal                   | "no terminal" |           |
+      | wc -c                                             | "0"           |           |
     Then each ends as its row says
 
   @about:stdin
@@ -21,16 +22,16 @@ Feature: Standard input
     Scenario: Every byte of the input arrives
       Input that travels in a here-document, a text field or a terminal is changed on the way.
       When it runs `md5sum` with each of these:
-        | stdin                                                        |
-        | nothing                                                      |
-        | "no line feed"                                               |
-        | "{LF}"                                                       |
-        | "{NUL}"                                                      |
-        | " a{CR}{LF}b{CR}{TAB}{LF}{LF}"                               |
-        | "$HOME `id` $(id) 'a' {QUOTE}b{QUOTE} {BACKSLASH}n %s{LF}"   |
-        | "a{LF}EOF{LF}~.{LF}{x04}{LF}{x03}exit{LF}b"                  |
-        | "{U+FEFF}é 报 😀{LF}"                                        |
-        | every byte value                                             |
+        | stdin                                                      |
+        | nothing                                                    |
+        | "no line feed"                                             |
+        | "{LF}"                                                     |
+        | "{NUL}"                                                    |
+        | " a{CR}{LF}b{CR}{TAB}{LF}{LF}"                             |
+        | "$HOME `id` $(id) 'a' {QUOTE}b{QUOTE} {BACKSLASH}n %s{LF}" |
+        | "a{LF}EOF{LF}~.{LF}{x04}{LF}{x03}exit{LF}b"                |
+        | "{U+FEFF}é 报 😀{LF}"                                      |
+        | every byte value                                           |
       Then each prints the sum of exactly that input
 
     @EXEC-042 @MUST @slow @witness:stdin-cut-at-pipe-size
@@ -51,24 +52,24 @@ Feature: Standard input
     Scenario: A command may read its input late, in part, or not at all
       Input that is left over is no error, and a command that prints as it reads must not stall.
       When it runs each of these:
-        | command                               | stdin                   | prints                  | exit code |
-        | echo ignored; exit 3                  | 1 MiB of numbered lines | "ignored"               | 3         |
-        | head -n 2                             | 1 MiB of numbered lines | "1{LF}2"                |           |
-        | cat                                   | 1 MiB of numbered lines | 1 MiB of numbered lines |           |
-        | sleep 0.3; wc -c                      | 200000 times "x"        | "200000"                |           |
-        | read a; read b; echo "$b $a"; cat     | "1{LF}2{LF}3{LF}"       | "2 1{LF}3"              |           |
-        | echo only this                        | "echo not this{LF}"     | "only this"             |           |
+        | command                           | stdin                   | prints                  | exit code |
+        | echo ignored; exit 3              | 1 MiB of numbered lines | "ignored"               | 3         |
+        | head -n 2                         | 1 MiB of numbered lines | "1{LF}2"                |           |
+        | cat                               | 1 MiB of numbered lines | 1 MiB of numbered lines |           |
+        | sleep 0.3; wc -c                  | 200000 times "x"        | "200000"                |           |
+        | read a; read b; echo "$b $a"; cat | "1{LF}2{LF}3{LF}"       | "2 1{LF}3"              |           |
+        | echo only this                    | "echo not this{LF}"     | "only this"             |           |
       Then each ends as its row says
 
     @EXEC-044 @MUST @witness:stdin-lingers
     Scenario: Input is for one command only
       What one command left unread must not be fed to the next.
       When it runs these in turn:
-        | command           | stdin                | prints  |
-        | read a; echo $a   | "one{LF}two{LF}"     | "one"   |
-        | wc -c             |                      | "0"     |
-        | cat               | "longer input{LF}"   | "longer input" |
-        | cat               | "short{LF}"          | "short" |
+        | command         | stdin              | prints         |
+        | read a; echo $a | "one{LF}two{LF}"   | "one"          |
+        | wc -c           |                    | "0"            |
+        | cat             | "longer input{LF}" | "longer input" |
+        | cat             | "short{LF}"        | "short"        |
       Then each ends as its row says
 
     @EXEC-045 @MUST @slow @witness:stdin-passes-through-text

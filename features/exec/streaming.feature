@@ -9,15 +9,15 @@ Feature: Streaming
     Every way to run a command must tell the same truth.
     Given the pieces that are passed on are kept
     When it streams each of these:
-      | command                                         | exit code | stdout                    |
-      | true                                            |           | nothing                   |
-      | exit 1                                          | 1         |                           |
-      | exit 2                                          | 2         |                           |
-      | printf 'a\\n\\nb'; exit 42                      | 42        | "a{LF}{LF}b"              |
-      | exit 255                                        | 255       |                           |
-      | kill -KILL $$; exit 137                         | SIGKILL   |                           |
-      | printf '\346\212'; sleep 0.2; printf '\245\\n'  |           | "报{LF}"                  |
-      | seq 200000 2>/dev/null \| head -c 1048576       |           | 1 MiB of numbered lines   |
+      | command                                        | exit code | stdout                  |
+      | true                                           |           | nothing                 |
+      | exit 1                                         | 1         |                         |
+      | exit 2                                         | 2         |                         |
+      | printf 'a\\n\\nb'; exit 42                     | 42        | "a{LF}{LF}b"            |
+      | exit 255                                       | 255       |                         |
+      | kill -KILL $$; exit 137                        | SIGKILL   |                         |
+      | printf '\346\212'; sleep 0.2; printf '\245\\n' |           | "报{LF}"                |
+      | seq 200000 2>/dev/null \| head -c 1048576      |           | 1 MiB of numbered lines |
     Then each ends as its row says
     And the pieces of each add up to the same output
 

@@ -12,6 +12,7 @@ Feature: Time-outs
       | sleep 3   | 1        |
       | sleep 3   | 0.4      |
       | sleep 4   | 1.4      |
+      | sleep 3.8 | 2        |
     Then each is reported as timed out, and not as a success
     And none returned before its time-out
 
@@ -19,14 +20,14 @@ Feature: Time-outs
   Scenario: A command cannot talk or sit its way past its time-out
     The limit is on the whole run, whatever the command does with its streams or with a request to stop.
     When it runs each of these with its time-out:
-      | command                                               | time-out |
-      | for n in $(seq 50); do echo tick; sleep 0.1; done     | 1        |
-      | exec >/dev/null 2>&1; sleep 25                        | 1        |
-      | trap '' TERM INT HUP; sleep 25                        | 1        |
-      | trap 'exit 0' TERM; sleep 25 & wait                   | 1        |
-      | sleep 25 \| cat                                       | 1        |
+      | command                                           | time-out | back within |
+      | for n in $(seq 50); do echo tick; sleep 0.1; done | 1        | 13          |
+      | exec >/dev/null 2>&1; sleep 15                    | 1        | 13          |
+      | trap '' TERM INT HUP; sleep 15                    | 1        | 13          |
+      | trap 'exit 0' TERM; sleep 15 & wait               | 1        | 13          |
+      | sleep 15 \| cat                                   | 1        | 13          |
     Then each is reported as timed out, and not as a success
-    And each returned within 20 seconds of its time-out
+    And each was back within its seconds
 
   @EXEC-072 @MUST @slow @about:stdin @witness:time-out-starts-after-stdin
   Scenario: Input that is not read does not put off the time-out
@@ -60,7 +61,7 @@ Feature: Time-outs
       """
       setsid sh @tick @session >/dev/null 2>&1 &
       (sh @tick @orphan >/dev/null 2>&1 &)
-      sleep 25
+      sleep 15
       """
     Then it is reported as timed out
     And "@session", "@orphan" all stop growing
@@ -70,17 +71,17 @@ Feature: Time-outs
     The last lines, finished or not, say where the command hung.
     When this runs into a time-out of 1 second, having made "@said":
       """
-      echo first; printf unfinished; : > @said; sleep 25
+      seq 20000; printf unfinished; : > @said; sleep 15
       """
     Then it is reported as timed out
-    And stdout holds "first{LF}unfinished"
+    And stdout holds 108894 bytes of numbered lines + "unfinished"
 
   @EXEC-076 @MUST @slow @about:streams @witness:time-out-notice-replaces-stderr
   Scenario: A time-out keeps stderr so far
     A service may add a notice of its own, but not in place of what the command said.
     When this runs into a time-out of 1 second, having made "@said":
       """
-      echo waiting for a lock >&2; : > @said; sleep 25
+      echo waiting for a lock >&2; : > @said; sleep 15
       """
     Then it is reported as timed out
     And stderr holds "waiting for a lock"
@@ -91,7 +92,7 @@ Feature: Time-outs
     Given `echo unharmed` is under way, waiting for "@go"
     When this runs into a time-out of 1 second, having made "@log":
       """
-      echo once >> @log; echo stale; sleep 25
+      echo once >> @log; echo stale; sleep 15
       """
     Then it is reported as timed out
     And `cat @log; : > @go` prints "once"
@@ -105,6 +106,32 @@ Feature: Time-outs
     Then the command succeeds
     And it prints "finished"
 
+  @EXEC-110 @MUST @slow @witness:timed-out-flag-sticks
+  Scenario: The result after a time-out is that command's own
+    Neither the output nor the flag of a command that timed out belongs to the next.
+    When it runs each of these with its time-out:
+      | command              | time-out |
+      | echo stale; sleep 15 | 0.5      |
+    And it runs `echo fresh; exit 3`
+    Then each is reported as timed out, and not as a success
+    And the exit code is 3
+    And it prints "fresh"
+
+  @EXEC-111 @MUST @slow @witness:held-streams-defeat-the-time-out
+  Scenario: A child that holds the command's streams does not hold the call past its time-out
+    The target may return when the shell ends, or wait for the streams until the time is up, but no longer.
+    When it runs each of these with its time-out:
+      | command                | time-out | back within |
+      | sleep 6 & echo started | 1        | 5           |
+    Then each was back within its seconds
+
+  @EXEC-112 @MUST @slow @witness:quiet-command-cut-short
+  Scenario: A quiet command gets all the time that it was given, and runs once
+    A hidden cap, or a gateway that drops or repeats a silent request, breaks every long build.
+    When it runs `echo x >> @log; sleep $QUIET; cat @log`, QUIET being 3.2 seconds, or 65 with the setting `real_time`
+    Then the command succeeds
+    And it prints "x"
+
   @EXEC-079 @MUST @slow @about:env @about:cwd @witness:env-lingers-after-time-out
   Scenario: A command that timed out leaves no variable or folder behind
     Putting things back is easily skipped on the way out of an error.
@@ -112,5 +139,6 @@ Feature: Time-outs
     And what `pwd; echo "${SANDCERT_A-unset}"` prints is noted
     When it runs each of these with its time-out:
       | command  | env            | cwd   | time-out |
-      | sleep 25 | SANDCERT_A="1" | "@in" | 1        |
-    Then the noted command prints the same
+      | sleep 15 | SANDCERT_A="1" | "@in" | 1        |
+    Then each is reported as timed out, and not as a success
+    And the noted command prints the same

@@ -10,24 +10,24 @@ Feature: Content
   Scenario: Any content is written and read exactly
     A file that gains a line feed, or is cleaned, decoded or expanded on the way, is another file.
     When each of these is written:
-      | content                                                        |
-      | nothing                                                        |
-      | every byte value                                               |
-      | "no line feed"                                                 |
-      | "{LF}{LF} a {LF}{TAB}b{LF}{LF}{LF}"                            |
-      | "{LF}"                                                         |
-      | "a{CR}{LF}b{CR}c{LF}"                                          |
-      | "{NUL}a{NUL}{NUL}"                                             |
-      | "{U+FEFF}é e{U+0301} 报 😀 {U+2028}{U+FFFD}{LF}"               |
-      | "{xFF}{xFE}a{NUL}{xC3}({xED}{xA0}{x80}"                        |
+      | content                                                                                     |
+      | nothing                                                                                     |
+      | every byte value                                                                            |
+      | "no line feed"                                                                              |
+      | "{LF}{LF} a {LF}{TAB}b{LF}{LF}{LF}"                                                         |
+      | "{LF}"                                                                                      |
+      | "a{CR}{LF}b{CR}c{LF}"                                                                       |
+      | "{NUL}a{NUL}{NUL}"                                                                          |
+      | "{U+FEFF}é e{U+0301} 报 😀 {U+2028}{U+FFFD}{LF}"                                            |
+      | "{xFF}{xFE}a{NUL}{xC3}({xED}{xA0}{x80}"                                                     |
       | "$HOME `id` $(id) 'a' {QUOTE}b{QUOTE} {BACKSLASH}n {BACKSLASH}{BACKSLASH} %s %41+&amp;{LF}" |
-      | "a{LF}EOF{LF}END{LF}__EOF__{LF}.{CR}{LF}--boundary--{CR}{LF}"  |
-      | "-n"                                                           |
-      | "aGVsbG8="                                                     |
-      | "cat: x: No such file or directory{LF}"                        |
-      | 9000 times "a" + "{xFF}{NUL}"                                  |
-      | 100000 times "报"                                              |
-      | "a" + 200000 times "{NUL}"                                     |
+      | "a{LF}EOF{LF}END{LF}__EOF__{LF}.{CR}{LF}--boundary--{CR}{LF}"                               |
+      | "-n"                                                                                        |
+      | "aGVsbG8="                                                                                  |
+      | "cat: x: No such file or directory{LF}"                                                     |
+      | 9000 times "a" + "{xFF}{NUL}"                                                               |
+      | 100000 times "报"                                                                           |
+      | "a" + 200000 times "{NUL}"                                                                  |
     Then commands find exactly that in each file
     And reading each gives exactly what was written
 
@@ -35,26 +35,26 @@ Feature: Content
   Scenario: What a command made is read exactly
     Build products are collected this way, and most are not text.
     Given commands have made these files:
-      | content                       |
-      | every byte value              |
-      | nothing                       |
-      | " a{CR}{LF}{LF}"              |
-      | "{U+FEFF}报"                  |
+      | content          |
+      | every byte value |
+      | nothing          |
+      | " a{CR}{LF}{LF}" |
+      | "{U+FEFF}报"     |
     Then reading each gives exactly what it holds
 
   @FILES-003 @MUST @witness:gzip-unpacked-on-read
   Scenario: A file's kind changes nothing
     A service that goes by the name's ending, or the first bytes, unpacks, reformats or decodes the file.
     When each of these is written:
-      | path          | content                                                         |
-      | "@a.json"     | "{ {QUOTE}error{QUOTE}:1.0,  {QUOTE}error{QUOTE}:null }"        |
-      | "@a.txt"      | "caf{xE9}{CR}{LF}"                                              |
-      | "@a.sh"       | "#!/bin/sh{CR}{LF}true"                                         |
-      | "@a.py"       | "{U+FEFF}if 1:{CR}{LF}{TAB}pass  "                              |
-      | "@a.html"     | "<p>&lt;{xA0}"                                                  |
-      | "@a.png"      | "{x89}PNG{CR}{LF}{x1A}{LF}"                                     |
-      | "@a.zip"      | "PK{x05}{x06}" + 18 times "{NUL}"                               |
-      | "@a.gz"       | "{x1F}{x8B}{x08}" + 6 times "{NUL}" + "{x03}K{x04}{NUL}C{xBE}{xB7}{xE8}{x01}{NUL}{NUL}{NUL}" |
+      | path      | content                                                                                      |
+      | "@a.json" | "{ {QUOTE}error{QUOTE}:1.0,  {QUOTE}error{QUOTE}:null }"                                     |
+      | "@a.txt"  | "caf{xE9}{CR}{LF}"                                                                           |
+      | "@a.sh"   | "#!/bin/sh{CR}{LF}true"                                                                      |
+      | "@a.py"   | "{U+FEFF}if 1:{CR}{LF}{TAB}pass  "                                                           |
+      | "@a.html" | "<p>&lt;{xA0}"                                                                               |
+      | "@a.png"  | "{x89}PNG{CR}{LF}{x1A}{LF}"                                                                  |
+      | "@a.zip"  | "PK{x05}{x06}" + 18 times "{NUL}"                                                            |
+      | "@a.gz"   | "{x1F}{x8B}{x08}" + 6 times "{NUL}" + "{x03}K{x04}{NUL}C{xBE}{xB7}{xE8}{x01}{NUL}{NUL}{NUL}" |
     Then commands find exactly that in each file
     And reading each gives exactly what was written
 
@@ -80,9 +80,9 @@ Feature: Content
     A read must not rest on what an earlier write told the service.
     Given it has run `seq 400000 2>/dev/null | head -c 2097153 > @lines; printf a > @sparse; truncate -s 1048576 @sparse; printf z >> @sparse`
     Then each of these reads gives its content:
-      | path      | content                             |
-      | "@lines"  | 2097153 bytes of numbered lines     |
-      | "@sparse" | "a" + 1048575 times "{NUL}" + "z"   |
+      | path      | content                           |
+      | "@lines"  | 2097153 bytes of numbered lines   |
+      | "@sparse" | "a" + 1048575 times "{NUL}" + "z" |
 
   @FILES-007 @MUST @slow @witness:read-passes-through-text
   Scenario: Any bytes make the round trip
@@ -93,12 +93,12 @@ Feature: Content
   Scenario: Text is read as text, wherever its characters fall
     A service that sniffs the first block takes a character across its end for a sign of binary data.
     When each of these is written:
-      | content                           |
-      | nothing                           |
-      | "é 报 😀{CR}{LF} a {LF}{LF}"      |
-      | 511 times "a" + "报"              |
-      | 1023 times "a" + "报"             |
-      | 4095 times "a" + "报"             |
-      | 8191 times "a" + "报"             |
-      | "a" + 50000 times "😀"            |
+      | content                      |
+      | nothing                      |
+      | "é 报 😀{CR}{LF} a {LF}{LF}" |
+      | 511 times "a" + "报"         |
+      | 1023 times "a" + "报"        |
+      | 4095 times "a" + "报"        |
+      | 8191 times "a" + "报"        |
+      | "a" + 50000 times "😀"       |
     Then reading each as text gives the same characters

@@ -7,7 +7,7 @@ Feature: What cannot be done is an error
   @FILES-020 @MUST @witness:missing-file-reads-as-empty @witness:missing-file-is-a-general-error
   Scenario: Reading a missing file raises FileNotFoundError, and makes nothing
     Empty content, or an error's text as content, would be taken for the file.
-    Given it has run `mkdir @in; printf here > @in/file.txt; ln -s nowhere @in/dangling`
+    Given it has run `mkdir @in; printf here > @in/file.txt`
     And reading "@in/file.txt" gives "here"
     Then reading each of these raises FileNotFoundError:
       | path                                  |
@@ -15,32 +15,34 @@ Feature: What cannot be done is an error
       | "@in/file"                            |
       | "@in/*.txt"                           |
       | "@in/no/such/file.txt"                |
-      | "@in/dangling"                        |
       | "@in/a b'报"                          |
       | "@in/https:/example.invalid/a%C5%82b" |
-    And `ls -A @in @missing 2>/dev/null | grep -v :` prints "dangling{LF}file.txt"
+    And `ls -A @in @missing 2>/dev/null | grep -v :` prints "file.txt"
 
   @FILES-021 @MUST @witness:folder-reads-as-listing
   Scenario: Reading what is no file raises an error
     Any error will do. A listing, an archive or nothing at all would be taken for content.
-    Given it has run `mkdir @empty @full; printf a > @full/file; ln -s @loop @loop`
+    Given it has run `mkdir @empty @full; printf a > @full/file; ln -s @loop @loop; ln -s @nowhere @dangling`
+    And reading "@full/file" gives "a"
     Then reading each of these raises an error:
       | path               |
       | "@empty"           |
       | "@full"            |
       | "@full/file/below" |
       | "@loop"            |
+      | "@dangling"        |
 
   @FILES-022 @MUST @witness:write-errors-swallowed @witness:write-replaces-a-folder
   Scenario: A write that cannot be done raises an error, and harms nothing
     A caller that is told "written" deletes its own copy.
     Given it has run `mkdir -p @in/empty @in/full; echo kept > @in/full/file`
+    And "@control" was written with "writing works"
     When each of these is written:
-      | path                     |
-      | "@in/empty"              |
-      | "@in/full"               |
-      | "@in/full/file/below"    |
-      | "@in/" + 300 times "n"   |
+      | path                   |
+      | "@in/empty"            |
+      | "@in/full"             |
+      | "@in/full/file/below"  |
+      | "@in/" + 300 times "n" |
     Then each write raised an error
     And `cd @in; find . | sort; cat full/file` prints ".{LF}./empty{LF}./full{LF}./full/file{LF}kept"
 

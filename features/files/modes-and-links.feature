@@ -9,9 +9,9 @@ Feature: Modes, times and links
     An edited script must still run, and an edited key must still be private.
     Given it has run `echo old | tee @script > @key; chmod 755 @script; chmod 600 @key`
     When each of these is written:
-      | path      | content                          |
-      | "@script" | "#!/bin/sh{LF}echo edited{LF}"   |
-      | "@key"    | "new"                            |
+      | path      | content                        |
+      | "@script" | "#!/bin/sh{LF}echo edited{LF}" |
+      | "@key"    | "new"                          |
     Then commands find exactly that in each file
     And `stat -c %a @script @key` prints "755{LF}600"
 

@@ -8,30 +8,30 @@ Feature: Names and paths
   Scenario: A file can have any legal name
     A name passes through URLs, headers and shells, and each has characters of its own that it would change.
     When each of these is written:
-      | path                                   |
-      | "@a b  c"                              |
-      | " @lead"                               |
-      | "@trail "                              |
-      | "@dot."                                |
-      | ".@hidden"                             |
-      | "-@option"                             |
-      | "..@a..b"                              |
-      | "@it's"                                |
-      | "@a{QUOTE}b"                           |
-      | "@a{BACKSLASH}b{BACKSLASH}n"           |
-      | "@a$HOME`id`$(id)"                     |
-      | "@a;b&c{BAR}d>e(f)!"                   |
-      | "@a*?[b]{c,d}"                         |
-      | "@a%20b%2Fc%s"                         |
-      | "@a+b#c?d=e&f"                         |
-      | "@a:b,c~"                              |
-      | "@a{TAB}b{CR}{ESC}c"                   |
-      | "@a{LF}b{LF}"                          |
-      | "@café"                                |
-      | "@naïve-cafe{U+0301}"                  |
-      | "@报告.txt"                            |
-      | "@a😀"                                 |
-      | "@a.TXT"                               |
+      | path                         |
+      | "@a b  c"                    |
+      | " @lead"                     |
+      | "@trail "                    |
+      | "@dot."                      |
+      | ".@hidden"                   |
+      | "-@option"                   |
+      | "..@a..b"                    |
+      | "@it's"                      |
+      | "@a{QUOTE}b"                 |
+      | "@a{BACKSLASH}b{BACKSLASH}n" |
+      | "@a$HOME`id`$(id)"           |
+      | "@a;b&c{BAR}d>e(f)!"         |
+      | "@a*?[b]{c,d}"               |
+      | "@a%20b%2Fc%s"               |
+      | "@a+b#c?d=e&f"               |
+      | "@a:b,c~"                    |
+      | "@a{TAB}b{CR}{ESC}c"         |
+      | "@a{LF}b{LF}"                |
+      | "@café"                      |
+      | "@naïve-cafe{U+0301}"        |
+      | "@报告.txt"                  |
+      | "@a😀"                       |
+      | "@a.TXT"                     |
     Then commands find exactly that in each file
     And reading each gives exactly what was written
 
@@ -39,16 +39,16 @@ Feature: Names and paths
   Scenario: Names that look alike are different files
     A name that is trimmed, decoded or taken for a pattern reads somebody else's file.
     Given commands have made these files:
-      | path        |
-      | "@a b"      |
-      | "@a+b"      |
-      | "@a%20b"    |
-      | "@a?b"      |
-      | "@a*"       |
-      | "@a"        |
-      | "@a "       |
-      | "@a#b"      |
-      | "@a报"      |
+      | path     |
+      | "@a b"   |
+      | "@a+b"   |
+      | "@a%20b" |
+      | "@a?b"   |
+      | "@a*"    |
+      | "@a"     |
+      | "@a "    |
+      | "@a#b"   |
+      | "@a报"   |
     Then reading each gives exactly what it holds
 
   @FILES-012 @MUST @witness:names-are-normalised
@@ -56,13 +56,14 @@ Feature: Names and paths
     Where the disk keeps Makefile and makefile apart, so must the file calls.
     Given its disk allows it: `: > @probe && test ! -e @pROBE`
     When each of these is written:
-      | path               |
-      | "@aMakefile"       |
-      | "@amakefile"       |
-      | "@café"            |
-      | "@cafe{U+0301}"    |
+      | path            |
+      | "@aMakefile"    |
+      | "@amakefile"    |
+      | "@café"         |
+      | "@cafe{U+0301}" |
     Then commands find exactly that in each file
     And reading each gives exactly what was written
+    And reading "@pROBE" finds no such file
 
   @FILES-013 @MUST @witness:long-path-cut
   Scenario: Names and paths may be long
@@ -84,14 +85,15 @@ Feature: Names and paths
   @FILES-014 @MUST @witness:leading-dots-stripped
   Scenario: A relative path may be spelled in several ways
     Programs join paths without tidying them.
-    Given it has run `mkdir @in .@dot`
+    Given it has run `mkdir @in .@dot "@it's a.b"`
     When each of these is written:
-      | path          | lands at     |
-      | "./@one"      | "@one"       |
-      | "./.@two"     | ".@two"      |
-      | "@in//three"  | "@in/three"  |
-      | "@in/./four"  | "@in/four"   |
-      | ".@dot/five"  | ".@dot/five" |
+      | path              | lands at        |
+      | "./@one"          | "@one"          |
+      | "./.@two"         | ".@two"         |
+      | "@in//three"      | "@in/three"     |
+      | "@in/./four"      | "@in/four"      |
+      | ".@dot/five"      | ".@dot/five"    |
+      | "./@it's a.b/six" | "@it's a.b/six" |
     Then commands find exactly that in each file
     And reading each gives exactly what was written
 
@@ -101,15 +103,15 @@ Feature: Names and paths
     Given its working directory is {here}
     And it has run `mkdir -p @in/deep; printf made > @made`
     When each of these is written:
-      | path                   | lands at  |
-      | "{here}/@one"          | "@one"    |
-      | "{here}//@in/two"      | "@in/two" |
-      | "@in/deep/../three"    | "@in/three" |
+      | path                | lands at    |
+      | "{here}/@one"       | "@one"      |
+      | "{here}//@in/two"   | "@in/two"   |
+      | "@in/deep/../three" | "@in/three" |
     Then each write raised an error, or commands find exactly that in its file
     And each of these reads gives its content, or an error other than FileNotFoundError:
-      | path             | content |
-      | "{here}/@made"   | "made"  |
-      | "@in/../@made"   | "made"  |
+      | path           | content |
+      | "{here}/@made" | "made"  |
+      | "@in/../@made" | "made"  |
 
   @FILES-016 @MUST @witness:absolute-path-made-relative
   Scenario: A write outside the working directory lands where commands see it
@@ -128,6 +130,24 @@ Feature: Names and paths
     Generated names find the mixtures that a table does not think of.
     Then for 5 generated names, commands and a read find the file under exactly that name
 
+  @FILES-026 @MUST @witness:ignored-names-not-written
+  Scenario: No name is silently left out
+    A service that copies files with a list of names to ignore loses them. A policy may refuse them aloud.
+    Given it has run `mkdir -p @top/.git @top/__pycache__ @top/tmp`
+    When each of these is written:
+      | path                     |
+      | "@top/.git/HEAD"         |
+      | "@top/.env"              |
+      | "@top/.gitignore"        |
+      | "@top/__pycache__/a.pyc" |
+      | "@top/tmp/a.tmp"         |
+      | "@top/a.log"             |
+      | "@top/._a"               |
+      | "@top/.wh.a"             |
+      | "@top/nul"               |
+    Then each write raised an error, or commands find exactly that in its file
+    And reading each gives exactly what was written
+
   @about:parents
   Rule: A target may make missing folders, or refuse the write
 
@@ -135,12 +155,12 @@ Feature: Names and paths
     Scenario: A write into missing folders makes them all, or raises an error
       An acknowledged write must be there, and a caller must be able to rely on one rule at any depth.
       When each of these is written:
-        | path                    |
-        | "@one/file"             |
-        | "@two/a/b/c/d/file"     |
-        | "@three/a b/报/file"    |
-        | "@four/shared/first"    |
-        | "@four/shared/second"   |
+        | path                  |
+        | "@one/file"           |
+        | "@two/a/b/c/d/file"   |
+        | "@three/a b/报/file"  |
+        | "@four/shared/first"  |
+        | "@four/shared/second" |
       Then each write raised an error, or commands find exactly that in its file
       And all the writes raised an error, or none did
 

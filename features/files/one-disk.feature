@@ -104,3 +104,10 @@ Feature: The file calls and commands share one disk
     A blend of them is content that nobody wrote.
     When "@file" is written with each of 2000 times "a", 2000 times "b", 2000 times "c", 2000 times "d" at the same time
     Then reading "@file" gives one of 2000 times "a", 2000 times "b", 2000 times "c", 2000 times "d", whole
+
+  @FILES-041 @MUST @witness:equal-files-are-linked
+  Scenario: Files with the same content are separate files
+    A service that stores equal content once must not let a change to one show in the other.
+    Given "@one" was written with 5000 times "a"
+    When "@two" is written with 5000 times "a"
+    Then `printf b >> @two; wc -c < @one; wc -c < @two` prints "5000{LF}5001"

@@ -12,8 +12,11 @@ import threading
 import time
 from pathlib import Path
 
-from sandcert import Result, SandboxGone
+from sandcert import Result, SandboxGone, Unsupported
+from sandcert.contract.declaration import Declaration
 from sandcert.drivers import reference
+from sandcert.fixtures.faults.exec.base import FaultyRun, through_text
+from sandcert.fixtures.faults.sandbox import FaultyProvider
 
 CORE = ("create", "close", "id", "run", "read", "write", "alive", "destroy")
 
@@ -177,3 +180,24 @@ def _kill(process):
     if process.returncode is None:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
+
+
+class Narrow(FaultyRun):
+    """A transport that gives one stream of text, cuts it in the middle and says so, and takes only a command."""
+
+    KEPT = 20_000
+
+    def handle(self, call):
+        if call.stdin or call.cwd or call.env:
+            raise Unsupported("it takes only a command")
+        result = self.send(call)
+        output = through_text(result.stdout + result.stderr)
+        if cut := len(output) > 2 * self.KEPT:
+            output = output[: self.KEPT] + b"\n[cut]\n" + output[-self.KEPT :]
+        return Result(result.exit_code, output, b"", result.timed_out, cut)
+
+
+def narrow():
+    provider = FaultyProvider(core_only(), Narrow)
+    provider.declaration = Declaration(cannot_show=frozenset({"streams", "binary-output"}))
+    return provider

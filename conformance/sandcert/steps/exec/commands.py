@@ -18,7 +18,7 @@ from sandcert.engine.trial import Trial
 from sandcert.steps.exec.judging import judge
 from sandcert.steps.sandbox.notation import data, spelled
 from sandcert.steps.sandbox.shell import AMPLE, data_of, own, path_of, refused, told
-from sandcert.steps.sandbox.tables import attempt_each, naming, records, width
+from sandcert.steps.sandbox.tables import attempt_each, attempt_or_refuse, naming, records, width
 
 Row = Mapping[str, str]
 Ran = list[tuple[Row, Outcome[Result]]]
@@ -36,7 +36,7 @@ def run_row(trial: Trial, sandbox: Sandbox, row: Row, timeout: float = AMPLE) ->
     if "cwd" in row:
         arguments["cwd"] = path_of(trial, row["cwd"].strip('"'))
     if "env" in row:
-        pairs = (pair.split("=", 1) for pair in re.split(r"; (?=\w+=)", row["env"]))
+        pairs = (pair.split("=", 1) for pair in re.split(r"; (?=\w+=)", row["env"]) if "=" in pair)
         arguments["env"] = {name: data_of(trial, value).decode() for name, value in pairs}
     return sandbox.run(command_of(trial, row["command"]), timeout=timeout, **arguments)
 
@@ -84,6 +84,8 @@ def each_as_said(trial: Trial, rows: Ran) -> None:
 @then("each raises an error or fails")
 def each_is_refused(rows: Ran) -> None:
     for row, outcome in rows:
+        if isinstance(outcome.error, Unsupported):
+            outcome.value()  # it cannot take the argument at all, which shows nothing
         with naming(label(row)):
             expect(is_refusal(outcome), "an error or a failing exit code", str(outcome))
 
@@ -97,10 +99,7 @@ def is_refusal(outcome: Outcome[Result]) -> bool:
 @when(parsers.re(r"it runs a command that counts a quoted word of (?P<size>\d+) letters"), target_fixture="ran")
 def runs_long_command(sandbox: Sandbox, size: str) -> Outcome[Result]:
     command = f"word='{'x' * int(size)}'; echo ${{#word}}"
-    try:
-        return attempt(lambda: sandbox.run(command, timeout=AMPLE))
-    except Unsupported as refusal:
-        return Outcome(error=refusal)
+    return attempt_or_refuse(lambda: sandbox.run(command, timeout=AMPLE))
 
 
 @then(parsers.re(r"it is refused, or prints (?P<written>.+)"))

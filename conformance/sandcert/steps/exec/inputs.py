@@ -5,7 +5,7 @@ import base64
 import shlex
 from collections.abc import Mapping
 
-from pytest_bdd import then, when
+from pytest_bdd import parsers, then, when
 
 from sandcert.contract.sandbox import Result, Sandbox
 from sandcert.engine.checks import Outcome, attempt, expect, expect_equal
@@ -37,6 +37,11 @@ def expect_sum(result: Result, of: bytes) -> None:
 @when("it runs a command with these variables:", target_fixture="variables")
 def runs_with_variables(sandbox: Sandbox, datatable: list[list[str]]) -> Given:
     return show_variables(sandbox, {row["name"]: data(row["value"]).decode() for row in records(datatable)})
+
+
+@when(parsers.parse("it runs a command with {count:d} variables, each holding its number"), target_fixture="variables")
+def runs_with_many(sandbox: Sandbox, count: int) -> Given:
+    return show_variables(sandbox, {f"SANDCERT_{number}": str(number) for number in range(count)})
 
 
 def show_variables(sandbox: Sandbox, env: Mapping[str, str]) -> Given:

@@ -13,6 +13,9 @@ from sandcert.steps.sandbox.shell import AMPLE, own, printf, sh
 _TICKER = b'n=0; while [ -e "$0" ] && [ $((n += 1)) -le 600 ]; do echo >> "$1"; sleep 0.1; done'
 _QUIET = 0.6
 _PATIENCE = 5.0
+_MOMENT = 0.3
+"""What a target that ends a command's children may need to do so."""
+_ENDS_CHILDREN = "the target ends a command's children with the command"
 
 
 def names_in(files: str) -> str:
@@ -60,6 +63,16 @@ def keep_growing(trial: Trial, sandbox: Sandbox, files: str) -> None:
 
 @given(parsers.re(r'the target lets a child outlive its command, so that (?P<files>".+") grows'))
 def outlives(trial: Trial, sandbox: Sandbox, files: str) -> None:
-    trial.sleep(_QUIET / 2)  # a target that ends such children may take a moment
+    trial.sleep(_MOMENT)
     if not growing(trial, sandbox, files):
-        raise NotApplicable("the target ends a command's children with the command")
+        raise NotApplicable(_ENDS_CHILDREN)
+
+
+@given(parsers.re(r'the target lets a child outlive its command, so that reads show "(?P<file>[^"]+)" growing'))
+def outlives_unwatched(trial: Trial, sandbox: Sandbox, file: str) -> None:
+    def after(seconds: float) -> bytes | None:
+        trial.sleep(seconds)
+        return attempt(lambda: sandbox.read(own(trial, file))).result
+
+    if after(_MOMENT) == after(_QUIET):
+        raise NotApplicable(_ENDS_CHILDREN)

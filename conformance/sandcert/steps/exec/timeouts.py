@@ -10,13 +10,14 @@ from sandcert.contract.sandbox import Result, Sandbox
 from sandcert.engine.checks import NotTested, Outcome, attempt, expect
 from sandcert.engine.trial import Trial
 from sandcert.steps.exec.commands import Row, label, run_row
+from sandcert.steps.exec.judging import NEVER_CUT
 from sandcert.steps.exec.tickers import names_in
 from sandcert.steps.sandbox.notation import data
 from sandcert.steps.sandbox.shell import AMPLE, own, sh, succeeded, told
 from sandcert.steps.sandbox.tables import attempt_each, naming, records, width
 
 _CLOCK_SLACK = 0.1
-_TRIES = 3
+_TRIES = 2
 _STRETCHES = (1, 4, 12)
 
 
@@ -32,13 +33,15 @@ Timings = list[tuple[Row, Outcome[Timed]]]
 @when("it runs each of these with its time-out:", target_fixture="timings")
 def runs_each_timed(trial: Trial, sandbox: Sandbox, datatable: list[list[str]]) -> Timings:
     def timed(row: Row) -> Timed:
-        # A stall can keep a sound target from acting in time, but not time after time.
+        # A stall can keep a sound target from acting in time, but hardly twice running.
         for _ in range(_TRIES):
             began = time.monotonic()
             result = run_row(trial, sandbox, row, float(row["time-out"]))
-            if result.timed_out:
+            seconds = time.monotonic() - began
+            overran = not result.timed_out and seconds > float(row["time-out"])
+            if not overran and seconds <= float(row.get("back within", "inf")):
                 break
-        return Timed(result, time.monotonic() - began)
+        return Timed(result, seconds)
 
     return attempt_each(timed, records(datatable), width(trial))
 
@@ -59,11 +62,11 @@ def none_early(timings: Timings) -> None:
         expect(seconds >= timeout - _CLOCK_SLACK, f"{label(row)} to get {timeout} s", f"it got {seconds:.2f} s")
 
 
-@then(parsers.parse("each returned within {limit:d} seconds of its time-out"))
-def none_late(timings: Timings, limit: int) -> None:
+@then("each was back within its seconds")
+def none_late(timings: Timings) -> None:
     for row, outcome in timings:
-        late = outcome.value().seconds - float(row["time-out"])
-        expect(late <= limit, f"{label(row)} to return within {limit} s of its time-out", f"{late:.0f} s")
+        seconds, limit = outcome.value().seconds, float(row["back within"])
+        expect(seconds <= limit, f"{label(row)} to return within {limit:g} s", f"it took {seconds:.0f} s")
 
 
 @when(
@@ -88,10 +91,13 @@ def timed_out(ran: Outcome[Result]) -> None:
     expect(ran.value().timed_out, "a time-out", told(ran.value()))
 
 
-@then(parsers.re(r'(?P<stream>stdout|stderr) holds (?P<written>".+")'))
+@then(parsers.re(r"(?P<stream>stdout|stderr) holds (?P<written>.+)"))
 def holds(ran: Outcome[Result], stream: str, written: str) -> None:
     """A target may add a notice of the time-out."""
-    expect(data(written) in getattr(ran.value(), stream), f"{stream} to hold {written}", told(ran.value()))
+    result, wanted = ran.value(), data(written)
+    kept = getattr(result, stream)
+    cut = result.truncated and len(wanted) > NEVER_CUT and (wanted[:16] in kept or wanted[-16:] in kept)
+    expect(wanted in kept or cut, f"{stream} to hold {written}", told(result))
 
 
 @when(parsers.re(r"it runs `(?P<command>.*)` with a time-out of (?P<seconds>[\d.]+) seconds?"), target_fixture="ran")
@@ -107,3 +113,14 @@ def has_run_with_timeout(trial: Trial, sandbox: Sandbox, command: str, seconds: 
         if not result.timed_out:
             break
     succeeded(result)
+
+
+@when(
+    parsers.parse("it runs `{command}`, QUIET being {short:g} seconds, or {long:g} with the setting `real_time`"),
+    target_fixture="ran",
+)
+def runs_quietly(trial: Trial, sandbox: Sandbox, command: str, short: float, long: float) -> Outcome[Result]:
+    longest = trial.limit("max_command_timeout", float("inf"))
+    quiet = min(long if trial.settings.real_time else short, longest / 2)
+    script = own(trial, command).replace("$QUIET", f"{quiet:g}")
+    return attempt(lambda: sandbox.run(script, timeout=min(quiet + AMPLE, longest)))

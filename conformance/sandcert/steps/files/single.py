@@ -1,10 +1,7 @@
 """Steps about one file, and about what a target may choose."""
 
-import contextlib
-
 from pytest_bdd import given, parsers, then, when
 
-from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotApplicable, attempt, expect, show
 from sandcert.engine.trial import Trial
@@ -12,7 +9,7 @@ from sandcert.steps.files.batches import Writes, files_of
 from sandcert.steps.files.disk import expect_on_disk
 from sandcert.steps.sandbox.files import is_written
 from sandcert.steps.sandbox.shell import AMPLE, data_of, own, path_of, refused, sh
-from sandcert.steps.sandbox.tables import attempt_each, width
+from sandcert.steps.sandbox.tables import attempt_each, attempt_or_refuse, width
 
 
 @when(parsers.re(r"a command runs `(?P<command>.*)`"))
@@ -33,7 +30,7 @@ def will_tidy(trial: Trial, sandbox: Sandbox, command: str) -> None:
 
 @when(parsers.re(r'"(?P<path>[^"]+)" is written with (?P<written>.+), unless the target refuses'))
 def written_unless_refused(trial: Trial, sandbox: Sandbox, path: str, written: str) -> None:
-    outcome = attempt(lambda: is_written(trial, sandbox, path, written))
+    outcome = attempt_or_refuse(lambda: is_written(trial, sandbox, path, written))
     if refused(outcome):
         raise NotApplicable(f"the target refuses the write: {outcome}")
     outcome.value()
@@ -41,8 +38,7 @@ def written_unless_refused(trial: Trial, sandbox: Sandbox, path: str, written: s
 
 @when(parsers.re(r'a write to "(?P<path>[^"]+)" is tried'))
 def write_is_tried(trial: Trial, sandbox: Sandbox, path: str) -> None:
-    with contextlib.suppress(Unsupported):
-        attempt(lambda: is_written(trial, sandbox, path, '"overwritten"'))
+    attempt_or_refuse(lambda: is_written(trial, sandbox, path, '"overwritten"'))
 
 
 @when(parsers.re(r'"(?P<path>[^"]+)" is written with each of (?P<contents>.+) at the same time'))

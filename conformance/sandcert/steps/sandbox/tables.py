@@ -6,6 +6,7 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from sandcert.contract.errors import Unsupported
 from sandcert.engine.checks import Hung, Mismatch, Outcome, attempt
 from sandcert.engine.guard import together
 from sandcert.engine.trial import Trial
@@ -25,6 +26,20 @@ def width(trial: Trial) -> int:
     return max(int(trial.limit("concurrent_calls", 8)), 1)
 
 
+class _Inexpressible(Outcome[T]):
+    """A refusal where a requirement allows one. Where the call must work, the requirement is not tested."""
+
+    def value(self) -> T:
+        raise Unsupported(str(self.error))
+
+
+def attempt_or_refuse(call: Callable[[], T]) -> Outcome[T]:
+    try:
+        return attempt(call)
+    except Unsupported as refusal:
+        return _Inexpressible(error=refusal)
+
+
 def attempt_each(call: Callable[[R], T], rows: Sequence[R], at_once: int) -> list[tuple[R, Outcome[T]]]:
     """The rows with their outcomes, in order. Once one has hung no more are begun: each would take as long."""
     waiting = collections.deque(enumerate(rows))
@@ -36,7 +51,7 @@ def attempt_each(call: Callable[[R], T], rows: Sequence[R], at_once: int) -> lis
                 index, row = waiting.popleft()
             except IndexError:
                 return
-            done[index] = outcome = attempt(functools.partial(call, row))
+            done[index] = outcome = attempt_or_refuse(functools.partial(call, row))
             if isinstance(outcome.error, Hung) or getattr(outcome.result, "timed_out", False):
                 waiting.clear()
 

@@ -1,0 +1,51 @@
+"""A sound target gets no failure, however unlike the reference it is."""
+
+import re
+
+import pytest
+
+from sandcert.engine.catalogue import catalogue
+from support import sound
+from support.cli import ROOT, report_in, sandcert, statuses
+from support.needs import need
+
+SANDBOX_PROFILES = ("exec", "files", "lifecycle", "isolation")
+
+
+def certify(factory, profiles, folder):
+    chosen = [word for profile in profiles for word in ("--profile", profile)]
+    arguments = ("run", "--sandbox", f"py:support.sound:{factory}", *chosen, "--out", folder)
+    done = sandcert(*arguments, environment={"PYTHONPATH": str(ROOT / "tests")})
+    return done, statuses(report_in(folder)["results"])
+
+
+def test_a_slow_busybox_with_five_methods_and_another_working_directory_passes(tmp_path):
+    need(sound.busybox_works(), "bubblewrap and a static BusyBox")
+
+    done, found = certify("slow_busybox", SANDBOX_PROFILES, tmp_path)
+
+    assert set(found.values()) == {"pass", "not_applicable"}, done.stdout
+    assert done.returncode == 0
+    # Of what needs no capability, it is spared only what it chose not to offer: lasting children and made folders.
+    core = [each.id for each in catalogue(("exec", "files")) if not each.needs]
+    assert [name for name in core if found[name] != "pass"] == ["EXEC-082", "EXEC-086", "FILES-019"]
+
+
+def test_a_narrow_transport_loses_only_the_requirements_about_what_it_lacks(tmp_path):
+    lacks = {"streams", "binary-output", "stdin", "cwd", "env"}
+
+    done, found = certify("narrow", ("exec", "files"), tmp_path)
+
+    assert not {"fail", "error"} & set(found.values()), done.stdout
+    core = [each for each in catalogue(("exec", "files")) if not each.needs]
+    assert {each.id for each in core if found[each.id] != "pass"} == {each.id for each in core if lacks & {*each.about}}
+
+
+@pytest.mark.parametrize("profile", ["exec", "files"])
+def test_no_probe_holds_a_word_that_command_policies_deny(profile):
+    denied = {"dd", "nc", "ncat", "socat", "su", "sudo", "doas", "scp", "sftp", "rsync", "mkfs", "crontab"}
+
+    words = {word for each in catalogue([profile]) for word in re.split(r"[\s'\"`;|&<>()/]+", each.gherkin)}
+
+    assert "printf" in words
+    assert not denied & words
