@@ -1,0 +1,129 @@
+"""`deepagents:module:factory`: any Deep Agents sandbox backend. The factory is called once for each sandbox."""
+
+import contextlib
+import errno
+import inspect
+import math
+import os
+import posixpath
+import time
+from collections.abc import Callable, Mapping
+from importlib import metadata
+from typing import Any
+
+from sandcert.contract.declaration import Declaration
+from sandcert.contract.errors import Unsupported, UsageError
+from sandcert.contract.sandbox import Result
+from sandcert.drivers.python import find_factory
+from sandcert.drivers.shell import with_surroundings
+from sandcert.drivers.timed import Life
+
+_ERRORS = {
+    "file_not_found": errno.ENOENT,
+    "permission_denied": errno.EACCES,
+    "is_directory": errno.EISDIR,
+    "invalid_path": errno.EINVAL,
+}
+
+
+class BackendSandbox:
+    def __init__(self, backend: Any, lifetime: float, release: Callable[[], object]) -> None:
+        self.id = str(backend.id)
+        self._backend = backend
+        self._folder: str | None = None
+        self._life = Life(self.id, lifetime, release)
+
+    def run(
+        self,
+        command: str,
+        *,
+        timeout: float,
+        stdin: bytes = b"",
+        cwd: str | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Result:
+        """The output is passed on as it is, with whatever the backend adds to it."""
+        if stdin:
+            raise Unsupported("a Deep Agents backend takes no standard input")
+        seconds, started = max(math.ceil(timeout), 1), time.monotonic()
+        with self._life.spanning():
+            try:
+                response = self._backend.execute(with_surroundings(command, cwd, env), timeout=seconds)
+            except TimeoutError:
+                return Result(None, b"", b"", timed_out=True)
+        # The protocol has no flag for a time-out. Backends give the code of timeout(1), or none.
+        timed_out = response.exit_code in (124, -1, None) and time.monotonic() - started >= seconds
+        output = response.output.encode("utf-8", "surrogateescape")
+        return Result(None if timed_out else response.exit_code, output, b"", timed_out, bool(response.truncated))
+
+    def read(self, path: str) -> bytes:
+        with self._life.spanning():
+            content: bytes = _checked(self._backend.download_files([self._absolute(path)]), path).content
+        return content
+
+    def write(self, path: str, data: bytes) -> None:
+        with self._life.spanning():
+            _checked(self._backend.upload_files([(self._absolute(path), data)]), path)
+
+    def alive(self) -> bool:
+        return not self._life.over
+
+    def destroy(self) -> None:
+        self._life.end()
+
+    def _absolute(self, path: str) -> str:
+        """The protocol's paths are absolute."""
+        if self._folder is None:
+            said = self.run("pwd", timeout=60).stdout.decode()
+            if not (folders := [line for line in said.splitlines() if line.startswith("/")]):
+                raise OSError(f"the backend's answer to `pwd` names no folder: {said[:200]!r}")
+            self._folder = folders[0]
+        return posixpath.join(self._folder, path)
+
+
+def _checked(responses: Any, path: str) -> Any:
+    (response,) = responses
+    if number := _ERRORS.get(response.error):
+        raise OSError(number, os.strerror(number), path)
+    if response.error:
+        raise OSError(errno.EIO, str(response.error), path)
+    return response
+
+
+class BackendProvider:
+    def __init__(self, factory: Callable[..., Any]) -> None:
+        self._factory = factory
+        self._takes = inspect.signature(factory).parameters.keys() & {"lifetime", "network"}
+        self._made: list[BackendSandbox] = []
+        self.declaration = Declaration(
+            versions={found.name: found.version for found in metadata.distributions(name="deepagents")},
+            supplies=frozenset({"lifetime", "lifecycle", "cwd", "env"}),
+            cannot_show=frozenset({"stdin", "streams", "binary-output"}),
+            notes=("Deep Agents gives a command's two streams as one text, and time-outs in whole seconds.",),
+        )
+
+    def create(self, *, lifetime: float, network: bool) -> BackendSandbox:
+        if not network and "network" not in self._takes:
+            raise Unsupported("the factory has no `network` parameter, so the network cannot be turned off")
+        given = {"lifetime": lifetime, "network": network}
+        with contextlib.ExitStack() as stack:
+            backend = self._factory(**{name: given[name] for name in self._takes})
+            if isinstance(backend, contextlib.AbstractContextManager):
+                backend = stack.enter_context(backend)
+            elif callable(close := getattr(backend, "close", None)):
+                stack.callback(close)
+            if missing := [
+                name for name in ("id", "execute", "upload_files", "download_files") if not hasattr(backend, name)
+            ]:
+                raise UsageError(f"the factory gave a {type(backend).__name__}, which lacks {', '.join(missing)}")
+            self._made.append(sandbox := BackendSandbox(backend, lifetime, stack.pop_all().close))
+        return sandbox
+
+    def close(self) -> None:
+        with contextlib.ExitStack() as stack:
+            for sandbox in self._made:
+                stack.callback(sandbox.destroy)
+
+
+def provider(argument: str) -> BackendProvider:
+    return BackendProvider(find_factory(argument))
