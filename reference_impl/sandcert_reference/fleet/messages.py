@@ -29,7 +29,8 @@ _WORDS: dict[Language, dict[str, str]] = {
         "other": "The computer for this assistant is not available. Please ask your administrator.",
     },
     "zh": {
-        "no_sandbox": "您的电脑尚未连接。请在 {minutes} 分钟内打开以下链接完成安装：\n{link}\n安装完成后，请重新发送消息。",
+        "no_sandbox": "您的电脑尚未连接。请在 {minutes} 分钟内打开以下链接完成安装：\n"
+        "{link}\n安装完成后，请重新发送消息。",
         "label": "连接我的电脑",
         "no_public_url": "您的电脑尚未连接，目前无法生成安装链接。请联系管理员设置平台的公开访问地址。",
         "offline": "执行此任务的电脑已离线。请开机后重新发送消息。",

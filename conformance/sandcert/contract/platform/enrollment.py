@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from sandcert.contract.platform import Record, topic
 
 SandboxStatus = Literal["pending", "online", "offline", "revoked"]
@@ -40,16 +42,16 @@ class FleetSandbox(Record):
 
 class Invitation(Record):
     sandbox_id: str
-    ticket: str
+    ticket: str = Field(repr=False)
     expires_at: datetime
     """The first instant at which the ticket no longer works."""
-    command: str | None = None
+    command: str | None = Field(None, repr=False)
     """One line for a POSIX shell that installs the agent. None while there is no agent-facing URL."""
 
 
 class Enrolled(Record):
     sandbox_id: str
-    credential: str
+    credential: str = Field(repr=False)
     """The agent's own secret, for all that it sends from now on."""
 
 
@@ -92,6 +94,7 @@ class Heartbeats(Protocol):
     def beat(self, credential: str) -> float:
         """An agent says that it is there, and is told in how many seconds to say so again.
 
+        Its sandbox is online by the time that this returns.
         Refusals: `revoked` and `bad_credential`, which are final; `disabled`, after which it keeps trying.
         """
 

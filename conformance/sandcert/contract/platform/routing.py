@@ -2,6 +2,8 @@
 
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from sandcert.contract.platform import Record, topic
 from sandcert.contract.platform.organisations import User
 
@@ -32,9 +34,9 @@ class Reply(Record):
     route: Route | None = None
     cause: str | None = None
     """Without a route: a refusal of `routing.route`, or `no_public_url` if no link that works can be made."""
-    text: str = ""
+    text: str = Field("", repr=False)
     """Without a route: what the sender is told, in plain words."""
-    link: str | None = None
+    link: str | None = Field(None, repr=False)
     """The install link in `text`. Its `token` parameter is an enrollment ticket."""
 
 

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from pydantic import Field
+
 from sandcert.contract.platform import Record, topic
 
 
@@ -26,7 +28,7 @@ class SettingsChange(Record):
     agent_facing_url: str | None = None
     public_base_url: str | None = None
     default_image: str | None = None
-    api_token: str | None = None
+    api_token: str | None = Field(None, repr=False)
 
 
 @topic("settings")

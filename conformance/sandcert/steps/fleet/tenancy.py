@@ -14,6 +14,7 @@ class Tenancy:
         self._trial = trial
         self._declared: list[str] | None = None
         self._made: list[str] = []
+        self._prefix = trial.unique()
         self._held = contextlib.ExitStack()
         trial.cleanup.callback(self.release)
 
@@ -35,6 +36,10 @@ class Tenancy:
     def is_declared(self, organisation: str) -> bool:
         """It outlives the case, which must put back what it changes there."""
         return organisation not in self._made
+
+    def fresh(self, sender: str) -> str:
+        """A sender's id that no earlier case has used in these organisations."""
+        return sender if self._declared is None else f"{self._prefix}-{sender}"
 
     def release(self) -> None:
         with self._held:

@@ -8,9 +8,11 @@ from pytest_bdd import given, parsers, step, when
 
 from sandcert.contract.platform.enrollment import Computer, Enrolled, Enrollment, FleetSandbox, Heartbeats, Invitation
 from sandcert.contract.platform.organisations import Role, User
+from sandcert.contract.platform.routing import Reply
 from sandcert.engine.checks import Outcome, attempt
 from sandcert.engine.trial import Trial
 from sandcert.steps.fleet.tenancy import Tenancy
+from sandcert.steps.fleet.timeline import Timeline
 
 F = TypeVar("F", bound=Callable[..., Any])
 TEAM = "the team"
@@ -21,6 +23,9 @@ _PARTS = {
     "holder": rf"[A-Z]\w+|{TEAM}",
     "count": r"\d+",
     "rounds": r"\d+",
+    "text": r'[^"]*',
+    "causes": r'[^"]*',
+    "hostname": r'[^"]*',
 }
 
 
@@ -28,6 +33,7 @@ class Fleet:
     def __init__(self, trial: Trial) -> None:
         self.trial = trial
         self.tenancy = Tenancy(trial)
+        self.timeline = Timeline(trial)
         self.organisations: list[str] = []
         self.users: dict[str, User] = {}
         self.sandbox_ids: dict[str, str] = {}
@@ -36,6 +42,9 @@ class Fleet:
         self.credentials: dict[str, str] = {}
         self.viewers: dict[str, str] = {}
         """For a holder that is no user, the user who may look at its sandbox."""
+        self.replies: dict[str, list[Reply]] = {}
+        self.placeholders: dict[tuple[str, str, str], str] = {}
+        self.api_token = trial.unique("token")
         self._outcome: Outcome[Any] = Outcome()
         self._judged = True
 
@@ -61,10 +70,15 @@ class Fleet:
         return self.keep(user, self.enrollment.invite(self.id_of(user)))
 
     def keep(self, holder: str, invitation: Invitation) -> Invitation:
-        self.trial.conceal(invitation.ticket)
+        self.conceal(invitation.ticket)
         self.invitations.setdefault(holder, []).append(invitation)
         self.note_sandbox(holder, invitation.sandbox_id)
         return invitation
+
+    def conceal(self, token: str) -> None:
+        """Its end too: that is what a report keeps of a long value, and what a forgery keeps of the real one."""
+        for secret in {token, token[-40:]} - {""}:
+            self.trial.conceal(secret)
 
     def note_sandbox(self, holder: str, sandbox_id: str) -> None:
         if self.sandbox_ids.get(holder) == sandbox_id:
@@ -80,7 +94,7 @@ class Fleet:
 
     def redeem(self, holder: str, ticket: str, computer: Computer, organisation: str | None = None) -> Enrolled:
         enrolled = self.enrollment.redeem(ticket, computer, organisation)
-        self.trial.conceal(enrolled.credential)
+        self.conceal(enrolled.credential)
         self.credentials[holder] = enrolled.credential
         return enrolled
 
@@ -115,7 +129,7 @@ def computer(hostname: str) -> Computer:
 def sentence(text: str) -> parsers.StepParser:
     """A regular expression in which `<name>` is a named part: a person, a number, or else any text in quotes."""
     for name in {part.partition(">")[0] for part in text.split("<")[1:]}:
-        text = text.replace(f"<{name}>", f"(?P<{name}>{_PARTS.get(name, '[^~]*?')})")
+        text = text.replace(f"<{name}>", f"(?P<{name}>{_PARTS.get(name, '.*?')})")
     return parsers.re(text)
 
 
@@ -132,7 +146,8 @@ def act(text: str) -> Callable[[F], F]:
 
         @functools.wraps(function)
         def as_when(**arguments: Any) -> None:
-            arguments["fleet"].do(lambda: function(**arguments))
+            with arguments["fleet"].timeline.excusing_delay():
+                arguments["fleet"].do(lambda: function(**arguments))
 
         given(sentence(text), converters=_NUMBERS, stacklevel=2)(as_given)
         when(sentence(text), converters=_NUMBERS, stacklevel=2)(as_when)
@@ -147,8 +162,11 @@ def fact(text: str) -> Callable[[F], F]:
     def register(function: F) -> F:
         @functools.wraps(function)
         def checked(**arguments: Any) -> None:
-            attempt(lambda: function(**arguments)).value()
-            arguments["fleet"].settle()
+            with arguments["fleet"].timeline.excusing_delay():
+                try:
+                    attempt(lambda: function(**arguments)).value()
+                finally:
+                    arguments["fleet"].settle()  # an act that failed is the better explanation
 
         step(sentence(text), converters=_NUMBERS, stacklevel=2)(checked)
         return function

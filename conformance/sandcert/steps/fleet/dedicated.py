@@ -1,0 +1,83 @@
+"""The organisation's own machines, and the lists of sandboxes."""
+
+from typing import cast
+
+from sandcert.contract.platform.enrollment import Dedicated, Inventory, MachineKind, Scope
+from sandcert.engine.checks import expect, expect_equal
+from sandcert.steps.fleet.people import words
+from sandcert.steps.fleet.world import TEAM, Fleet, act, computer, fact
+
+_MOST_PAGES = 1000
+
+
+def _create(fleet: Fleet, user: str, holder: str, name: str, kind: str = "agent_direct", image: str = "") -> None:
+    made = fleet.trial.topic(Dedicated).create(fleet.id_of(user), name, cast(MachineKind, kind), image or None)
+    fleet.viewers[holder] = user
+    fleet.note_sandbox(holder, made.id)
+
+
+@act("<user> creates the team's sandbox")
+def creates(fleet: Fleet, user: str) -> None:
+    _create(fleet, user, TEAM, fleet.trial.unique("team"))
+
+
+@act('<user> creates the team\'s sandbox of the kind "<kind>" with the image "<text>"')
+def creates_of_kind(fleet: Fleet, user: str, kind: str, text: str) -> None:
+    _create(fleet, user, TEAM, fleet.trial.unique("team"), kind, text)
+
+
+@act("<user> creates another dedicated sandbox")
+def creates_another(fleet: Fleet, user: str) -> None:
+    _create(fleet, user, "another team", fleet.trial.unique("team"))
+
+
+@act("<user> creates a sandbox with the name of the team's sandbox")
+def creates_namesake(fleet: Fleet, user: str) -> None:
+    _create(fleet, user, "another team", fleet.sandbox(TEAM).name)
+
+
+@act("<user> asks for a ticket for <holder>'s sandbox")
+def asks_for(fleet: Fleet, user: str, holder: str) -> None:
+    fleet.keep(holder, fleet.trial.topic(Dedicated).invite(fleet.id_of(user), fleet.sandbox_ids[holder]))
+
+
+@act("<user> has brought the team's sandbox online")
+def brings_online(fleet: Fleet, user: str) -> None:
+    if TEAM not in fleet.sandbox_ids:
+        creates(fleet, user)
+    asks_for(fleet, user, TEAM)
+    fleet.redeem(TEAM, fleet.ticket(TEAM), computer("builder"))
+    fleet.beat(TEAM)
+
+
+@fact('the team\'s sandbox is of the kind "<kind>" and has the image "<text>"')
+def has_image(fleet: Fleet, kind: str, text: str) -> None:
+    sandbox = fleet.sandbox(TEAM)
+    expect_equal((sandbox.kind, sandbox.image or ""), (kind, text), "the sandbox's kind and image")
+
+
+@act('<user> asks for the list "<text>"')
+def asks_for_list(fleet: Fleet, user: str, text: str) -> None:
+    fleet.trial.topic(Inventory).sandboxes(fleet.id_of(user), cast(Scope, text))
+
+
+@fact('in pages of <count>, the list "<text>" shows <user> the sandboxes of <holders>')
+def paged_list_shows(fleet: Fleet, count: int, text: str, user: str, holders: str) -> None:
+    shown, cursor = [], None
+    for _ in range(_MOST_PAGES):
+        page = fleet.trial.topic(Inventory).sandboxes(fleet.id_of(user), cast(Scope, text), cursor, count)
+        expect(len(page.sandboxes) <= count, f"at most {count} on a page", f"{len(page.sandboxes)}")
+        shown += [each.id for each in page.sandboxes]
+        if (cursor := page.next) is None:
+            break
+    expect(cursor is None, "the pages to end", f"more than {_MOST_PAGES}")
+    names = {sandbox_id: holder for holder, sandbox_id in fleet.sandbox_ids.items()}
+    if fleet.tenancy.is_declared(fleet.users[user].organisation):  # it may hold others from before
+        shown = [each for each in shown if each in names]
+    wanted = sorted(each for each in words(holders) if each != "nobody")
+    expect_equal(sorted(names.get(each, each) for each in shown), wanted, f'the owners in {user}\'s list "{text}"')
+
+
+@fact('the list "<text>" shows <user> the sandboxes of <holders>')
+def list_shows(fleet: Fleet, text: str, user: str, holders: str) -> None:
+    paged_list_shows(fleet, 50, text, user, holders)

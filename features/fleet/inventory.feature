@@ -1,0 +1,48 @@
+@needs:organisations @needs:enrollment @needs:inventory
+Feature: Lists of sandboxes
+  The server decides what each role is shown. Hiding a tab is no protection.
+
+  @LIST-001 @MUST @witness:mine-lists-everyone @witness:lists-hold-revoked @witness:lists-cross-organisations
+  Scenario: Members list their own sandbox, and admins every one that is not revoked
+    A list shows who works on which computer, and must not show it to colleagues or to other companies.
+    Given an organisation with Alice, Bob, Carol and the admin Ada
+    And another organisation with Eve and the admin Eva
+    And Alice has an enrolled machine
+    And Bob asks for a ticket
+    And Eve has an enrolled machine
+    And Carol has an enrolled machine
+    When Carol revokes Carol's sandbox
+    Then the list "mine" shows Alice the sandboxes of Alice
+    And the list "mine" shows Carol the sandboxes of nobody
+    And the list "mine" shows Ada the sandboxes of nobody
+    And the list "all" shows Ada the sandboxes of Alice and Bob
+    And the list "all" shows Eva the sandboxes of Eve
+
+  @LIST-002 @MUST @witness:members-list-all
+  Scenario: A member cannot list all sandboxes
+    The role is checked where the list is made.
+    Given an organisation with Alice, Bob and the admin Ada
+    And Bob has an enrolled machine
+    And the list "all" shows Ada the sandboxes of Bob
+    When Alice asks for the list "all"
+    Then it is refused as "forbidden or not_found"
+
+  @LIST-003 @MUST @needs:dedicated @witness:lists-cross-organisations
+  Scenario: Every member lists the organisation's dedicated sandboxes, and no others
+    Members need to see whether the machine that their assistant uses is there.
+    Given an organisation with Alice and the admin Ada
+    And another organisation with Eve
+    And Alice has an enrolled machine
+    When Ada creates the team's sandbox
+    Then the list "dedicated" shows Alice the sandboxes of the team
+    And the list "dedicated" shows Eve the sandboxes of nobody
+    And the list "mine" shows Ada the sandboxes of nobody
+    And the list "all" shows Ada the sandboxes of Alice and the team
+
+  @LIST-004 @MUST @witness:pages-skip-a-sandbox
+  Scenario: Paging shows every sandbox once
+    A machine that falls between two pages is never reviewed or revoked.
+    Given an organisation with Alice, Bob, Carol, Dan, Erin and the admin Ada
+    When each of Alice, Bob, Carol, Dan and Erin has a pending sandbox
+    Then in pages of 2, the list "all" shows Ada the sandboxes of Alice, Bob, Carol, Dan and Erin
+    And in pages of 5, the list "all" shows Ada the sandboxes of Alice, Bob, Carol, Dan and Erin
