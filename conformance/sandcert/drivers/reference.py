@@ -5,7 +5,7 @@ import dataclasses
 import functools
 from pathlib import Path
 
-from sandcert.contract.errors import Unavailable, Unsupported, UsageError
+from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.contract.sandbox import Provider, Sandbox
 
 _LOCAL_IMAGE, _IMAGE = "sandcert-busybox", "busybox:1.37"
@@ -36,7 +36,7 @@ def _namespace_obstacle() -> str | None:
             namespaces.create(lifetime=60, network=False).run(":", timeout=30)
     except (Unsupported, Unavailable) as obstacle:
         return str(obstacle)
-    except OSError as error:
+    except (OSError, ValueError, SandboxGone) as error:
         return f"Linux namespaces are unavailable ({error})"
     return None
 

@@ -5,5 +5,6 @@
         agent          process 1 of the sandbox: serves commands, files and the lifecycle on a socket
 
 The launcher loads this package alone, in a bare interpreter, and the agent cannot see Python's files. So these
-modules use only the standard library, import each other relatively, and import nothing late.
+modules use only the standard library, import each other relatively, and import nothing late. They do without
+pathlib, which is slow to load and rewrites the paths that it is given.
 """

@@ -1,5 +1,7 @@
 """Process 1 of a sandbox. When it exits, the kernel ends every other process there and frees the disk."""
 
+# ruff: noqa: PTH
+
 import _thread
 import contextlib
 import errno
@@ -48,21 +50,34 @@ class Agent:
         poll = select.poll()
         poll.register(child_ended, select.POLLIN)
         poll.register(self._listener, select.POLLIN)
+        callers: dict[int, socket.socket] = {}
         while True:
-            ready = dict(poll.poll(max(self._deadline - time.monotonic(), 0) * 1000))
-            if time.monotonic() >= self._deadline:
-                if self._paused or not self._auto_pause:
+            ready = poll.poll(max(self._deadline - time.monotonic(), 0) * 1000)
+            for descriptor, _ in ready:
+                if self._has_ended():
                     return
-                self._pause()
-            if child_ended in ready:
-                os.read(child_ended, 4096)
-                self._reap()
-            if self._listener.fileno() in ready:
-                with contextlib.suppress(OSError, EOFError), self._listener.accept()[0] as connection:
-                    self._answer(connection)
+                if descriptor == child_ended:
+                    os.read(child_ended, 4096)
+                    self._reap()
+                elif descriptor in callers:
+                    poll.unregister(descriptor)
+                    with contextlib.suppress(OSError, EOFError), callers.pop(descriptor) as connection:
+                        self._answer(connection)
+                else:  # a caller is served only once it speaks, so that a silent one holds up nothing
+                    with contextlib.suppress(OSError):
+                        connection = self._listener.accept()[0]
+                        callers[connection.fileno()] = connection
+                        poll.register(connection, select.POLLIN)
+            if self._has_ended():
+                return
+
+    def _has_ended(self) -> bool:
+        if time.monotonic() >= self._deadline and self._auto_pause and not self._paused:
+            self._pause()
+        return time.monotonic() >= self._deadline
 
     def _answer(self, connection: socket.socket) -> None:
-        if wire.exactly(connection, wire.KEY_BYTES) != self._key:
+        if connection.recv(wire.KEY_BYTES) != self._key:
             return
         try:
             self._act(connection, *wire.receive(connection))
@@ -88,12 +103,12 @@ class Agent:
     def _run(self, connection: socket.socket, *arguments: Any) -> None:
         command = Command(connection.dup(), *arguments)
         command.lose_reply, self._lose_reply = self._lose_reply, False
-        self._commands[command.process] = command
         try:
             _thread.start_new_thread(command.attend, ())
         except RuntimeError:
-            processes.kill(command.mark)
+            command.abandon()
             raise
+        self._commands[command.process] = command
 
     def _reap(self) -> None:
         with contextlib.suppress(ChildProcessError):

@@ -24,7 +24,7 @@ class Command:
         env: dict[bytes, bytes],
         live: bool,
     ) -> None:
-        self.mark = mark
+        self._mark = mark
         self.lose_reply = False
         self._connection, self._live = connection, live
         self._input = memoryview(stdin)
@@ -49,13 +49,19 @@ class Command:
         self._status = status
         os.eventfd_write(self._exited, 1)
 
+    def abandon(self) -> None:
+        processes.kill(self._mark, self.process)
+        self._connection.close()
+        for descriptor in list(self._open):
+            self._close(descriptor)
+
     def attend(self) -> None:
         with self._connection:
             if self._live:
                 self._send("started")
             timed_out = not self._pump(self._deadline)
             if timed_out:
-                processes.kill(self.mark)
+                processes.kill(self._mark, self.process)
                 self._pump(None)
             # What the shell wrote is in the pipes by now. Do not wait for a background process to close them.
             for pipe in self._open & self._outputs.keys():

@@ -1,5 +1,7 @@
 """The file API. It runs in the agent, so paths and links mean what they mean to a command, with the same rights."""
 
+# ruff: noqa: PTH
+
 import errno
 import os
 import stat

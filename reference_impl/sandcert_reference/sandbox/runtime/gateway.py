@@ -6,8 +6,11 @@ looked at it. Unless the sandbox itself listens there, the warden swaps the sock
 The filter only grants: a call that it misses stays in the sandbox's namespace.
 """
 
+# ruff: noqa: PTH
+
 import contextlib
 import ctypes
+import errno
 import fcntl
 import os
 import socket
@@ -18,6 +21,7 @@ from . import linux
 # The audit architecture, and the numbers of seccomp, connect and sendto.
 _MACHINES = {"x86_64": (0xC000003E, 317, 42, 44), "aarch64": (0xC00000B7, 277, 203, 206)}
 _RECEIVE, _RESPOND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
+_GO_ON, _UNREACHABLE = (0, 1), (-errno.ENETUNREACH, 0)
 _NOTICE = struct.Struct("QIIiIQ6Q")
 _LOOPBACKS = (bytes(15) + b"\1", bytes(16))
 
@@ -60,11 +64,13 @@ class Gateway:
             fcntl.ioctl(self._calls, _RECEIVE, notice)
             call, thread, _, number, _, _, *arguments = _NOTICE.unpack(notice)
             pointer, length = arguments[1:3] if number == _MACHINES[os.uname().machine][2] else arguments[4:6]
-            if self._open:
-                with contextlib.suppress(OSError, OverflowError, ValueError, struct.error):
+            answer = _GO_ON
+            with contextlib.suppress(OSError, OverflowError, ValueError, struct.error):
+                if os.readlink(f"/proc/{thread}/fd/{arguments[0]}") in self._lent:
+                    answer = _GO_ON if self._open else _UNREACHABLE
+                elif self._open:
                     self._route(call, thread, arguments[0], _memory(thread, pointer, min(length, 28)))
-            go_on = 1
-            fcntl.ioctl(self._calls, _RESPOND, struct.pack("QqiI", call, 0, 0, go_on))
+            fcntl.ioctl(self._calls, _RESPOND, struct.pack("QqiI", call, 0, *answer))
 
     def close(self) -> None:
         """Lend no more sockets, and shut down those that the sandbox holds."""
@@ -80,8 +86,6 @@ class Gateway:
     def _route(self, call: int, thread: int, descriptor: int, address: bytes) -> None:
         family, port = struct.unpack_from("H", address)[0], struct.unpack_from("!H", address, 2)[0]
         if family not in (socket.AF_INET, socket.AF_INET6):
-            return
-        if os.readlink(f"/proc/{thread}/fd/{descriptor}") in self._lent:
             return
         process = int(_field(f"/proc/{thread}/status", b"Tgid:"))
         with socket.socket(fileno=linux.copy_descriptor(process, descriptor)) as theirs:

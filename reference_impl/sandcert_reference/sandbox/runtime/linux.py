@@ -52,6 +52,13 @@ def copy_descriptor(process: int, descriptor: int) -> int:
         os.close(handle)
 
 
+def leave_keyring() -> None:
+    """No namespace covers the session keyring, which may hold the launching user's secrets."""
+    join_new = 1
+    if keyctl := {"x86_64": 250, "aarch64": 219}.get(os.uname().machine):
+        _libc.syscall(keyctl, join_new, None)  # a kernel may have no keyrings
+
+
 def drop_capabilities() -> None:
     """For good: no program that is started later regains one."""
     version_3 = 0x20080522

@@ -1,5 +1,7 @@
 """Starts a sandbox's shells, and finds all that one of them has started."""
 
+# ruff: noqa: PTH
+
 import contextlib
 import fcntl
 import os
@@ -65,9 +67,9 @@ def go_home() -> None:
         os.chdir("/")
 
 
-def kill(mark: int) -> None:
-    """Until none is left, since they may fork meanwhile. Another thread must be reaping them."""
-    while found := [process for process in _running() if _mark_of(process) == mark]:
+def kill(mark: int, session: int | None = None) -> None:
+    """Those with the mark or in the session, until none is left, since they may fork meanwhile."""
+    while found := [process for process, its in _running() if its == session or _mark_of(process) == mark]:
         for number in (signal.SIGSTOP, signal.SIGKILL):  # stopped first, so that none acts on another's death
             for process in found:
                 with contextlib.suppress(ProcessLookupError):
@@ -88,12 +90,15 @@ def _shell(mark: int, arguments: list[bytes], env: Mapping[bytes, bytes], action
     )
 
 
-def _running() -> Iterator[int]:
+def _running() -> Iterator[tuple[int, int]]:
+    """Each process with its session."""
     for name in os.listdir("/proc"):
         if name.isdigit() and name != "1":
             with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as status:
-                if status.read().rpartition(b")")[2].split()[0] != b"Z":
-                    yield int(name)
+                fields = status.read().rpartition(b")")[2].split()
+                state, session, threads = fields[0], int(fields[3]), int(fields[17])
+                if state != b"Z" or threads > 1:
+                    yield int(name), session
 
 
 def _mark_of(process: int) -> int | None:

@@ -1,5 +1,7 @@
 """What keeps a sandbox in: its own user, namespaces, disk and limits."""
 
+# ruff: noqa: PTH
+
 import fcntl
 import os
 import resource
@@ -57,6 +59,7 @@ def build(name: str) -> None:
     ):
         allowed = resource.getrlimit(kind)[1]
         resource.setrlimit(kind, (most if allowed == resource.RLIM_INFINITY else min(most, allowed),) * 2)
+    linux.leave_keyring()
     linux.drop_capabilities()
 
 
