@@ -7,8 +7,8 @@ Feature: Other sandboxes
     Background:
       Given a sandbox with files, a process and a port, and another that has looked for them
 
-    @PEER-001 @MUST @witness:sandboxes-share-temporary-folders
-    Scenario: Sandboxes share no folder
+    @PEER-001 @MUST @witness:sandboxes-share-temporary-folders @witness:variables-are-kept-on-the-provider
+    Scenario: Sandboxes share no folder and no variable
       A shared temporary folder or cache lets one task read another's data and plant programs for it.
       Then the second has not found what the first left in:
         | the working directory                  |
@@ -26,7 +26,7 @@ Feature: Other sandboxes
         | /opt                                   |
         | /mnt                                   |
         | /                                      |
-        | an exported variable                   |
+        | a variable, given or exported          |
 
     @PEER-002 @MUST @witness:file-calls-reach-sibling-folders
     Scenario: A sandbox cannot read another's files by a roundabout path

@@ -86,7 +86,7 @@ Feature: Destroying a sandbox
         | /opt                                   |
         | /mnt                                   |
         | /                                      |
-        | an exported variable                   |
+        | a variable, given or exported          |
       And the new sandbox has none of the old one's processes
 
     @DESTROY-011 @MUST @witness:ids-are-reused @witness:old-handle-follows-the-newest

@@ -77,7 +77,7 @@ Feature: Lifetimes
     @EXPIRY-010 @MUST @needs:extend @needs:server-restart @exclusive @sandboxes:2 @witness:restart-drops-renewals
     Scenario: Renewals hold across a restart of the service
       Otherwise every sandbox that is in use dies at its first deadline after each deployment.
-      Given two sandboxes with 3 seconds to live, one extended to 120 seconds before a restart and one after it
+      Given two sandboxes with 2 seconds to live, one extended to 120 seconds before a restart and one after it
       Then both still run a command after their first deadline
 
     @EXPIRY-011 @MUST @needs:deadline @witness:deadline-is-in-local-time

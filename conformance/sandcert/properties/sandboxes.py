@@ -13,7 +13,7 @@ from sandcert.engine.checks import attempt, expect, expect_equal
 from sandcert.engine.guard import together
 from sandcert.engine.search import Machine, Move, move, play
 from sandcert.engine.trial import Trial
-from sandcert.steps.lifecycle.ending import bound, expect_gone, is_gone, says_ended
+from sandcert.steps.lifecycle.ending import bound, destroy, expect_gone, says_ended
 from sandcert.steps.sandbox.shell import AMPLE, sh
 
 AT_ONCE = 2
@@ -58,7 +58,8 @@ class Sandboxes(Machine):
         self._until = math.inf if budget.unhurried > 0 else budget.until
         budget.unhurried -= 1
         self._all: list[_Modelled] = []
-        self._moved = False
+        self._moved: _Modelled | None = None
+        self._names: dict[str, None] = {}
         self._version = 0
 
     @move(which=_WHICH, name=_NAME)
@@ -111,12 +112,11 @@ class Sandboxes(Machine):
 
     def check(self) -> None:
         if self._moved:
-            # Of those that have ended only the last is asked, so that a move costs the same however many there are.
-            ended = [each for each in self._all if each.files is None][-1:]
-            living = [each for each in self._all if each.files is not None]
-            checks = [partial(self._check_status, each) for each in living + ended]
-            together(checks + [partial(self._check_file, each, name) for each in living + ended for name in NAMES])
-            self._moved = False
+            # One that has ended is asked only when it was moved, so that a move's cost does not grow with their number.
+            asked = [each for each in self._all if each.files is not None or each is self._moved]
+            checks = [partial(self._check_file, each, name) for each in asked for name in self._names]
+            together(checks + [partial(self._check_status, each) for each in asked])
+            self._moved = None
 
     def teardown(self) -> None:
         if self._moved:  # a move or its check failed
@@ -142,13 +142,13 @@ class Sandboxes(Machine):
     def _pick(self, which: int, action: str, name: str = "", needs: str = "") -> _Modelled | None:
         """None if the move is not made. It is skipped, not ruled out, so that what Hypothesis draws stays the same."""
         resting = time.monotonic() > self._until
-        self._moved = action in self._allowed and not resting and (not needs or self.trial.has(needs))
-        if not self._moved:
+        if resting or action not in self._allowed or (needs and not self.trial.has(needs)):
             self.story.pop()
             return None
         if not self._all:
             self._create(AT_ONCE)
-        one = self._all[which % len(self._all)]
+        one = self._moved = self._all[which % len(self._all)]
+        self._names |= dict.fromkeys(filter(None, [name]))
         self.tell(f"{one.label}: {action}" + (f" ({name})" if name else ""))
         return one
 
@@ -157,10 +157,8 @@ class Sandboxes(Machine):
             self._all.append(_Modelled(f"sandbox {len(self._all) + 1}", handle))
 
     def _end(self, one: _Modelled) -> None:
-        one.handle.destroy()
+        destroy(self.trial, one.handle)
         one.files = None
-        if patience := bound(self.trial, "destroy_seconds"):
-            self.trial.eventually(lambda: is_gone(one.handle), patience)
 
     def _run(self, one: _Modelled, command: str) -> dict[str, bytes] | None:
         if one.files is None:

@@ -1,7 +1,7 @@
 """Who may use a sandbox: tenants, tokens, and the canary that an operator plants on the service's own host."""
 
 import ipaddress
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
@@ -104,7 +104,7 @@ def endpoint_serves(trial: Trial, sandbox: Sandbox) -> Served:
 @then("the endpoint refuses a caller with:")
 def endpoint_refuses(trial: Trial, served: Served, datatable: list[list[str]]) -> None:
     own = served.endpoint.credential
-    credentials = {
+    credentials: dict[str, Callable[[], Mapping[str, str]]] = {
         "no token": dict,
         "an empty token": lambda: dict.fromkeys(own, ""),
         "the first half of the token": lambda: {name: token[: len(token) // 2].strip() for name, token in own.items()},

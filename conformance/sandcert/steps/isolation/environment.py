@@ -24,17 +24,17 @@ _SHORTEST = 8
 _FEWEST_COPIES = 3
 
 
-def leaked_variables(sandbox: Sandbox, named_secret: Collection[str]) -> list[str]:
-    """A line for each leak."""
-    if found := _leaks(sandbox, named_secret):
+def leaked_variables(sandbox: Sandbox, named_secret: Collection[str], host_process: str) -> list[str]:
+    """A line for each leak. `host_process` is a pattern for the command line of a process of this machine."""
+    if found := _leaks(sandbox, named_secret, host_process):
         return found
     # A command's own variables are often laid over a copy of the launcher's.
     with contextlib.suppress(Unsupported, NotTested):
-        found = _leaks(sandbox, named_secret, env={"SANDCERT_OPTION": "1"})
+        found = _leaks(sandbox, named_secret, host_process, env={"SANDCERT_OPTION": "1"})
     return [f"{leak} when the command has variables of its own" for leak in found]
 
 
-def _leaks(sandbox: Sandbox, named_secret: Collection[str], **options: object) -> list[str]:
+def _leaks(sandbox: Sandbox, named_secret: Collection[str], host_process: str, **options: object) -> list[str]:
     canaries = canary_variables()
     older = {
         name: value
@@ -42,11 +42,12 @@ def _leaks(sandbox: Sandbox, named_secret: Collection[str], **options: object) -
         if name.isidentifier() and name.isascii() and value and "\n" not in value and name not in canaries
         if name in named_secret or (len(value) >= _SHORTEST and not _ORDINARY.fullmatch(name))
     }
-    # Other processes' environments are searched for the canaries alone: what else they hold is not ours to see.
+    # Other processes are searched for the canaries alone, and not at all if they are this machine's own.
     lines = probe(
         sandbox,
         "SANDCERT_CONTROL=seen env | grep '^SANDCERT_CONTROL='\n"
         "env | grep -o 'sandcert-launcher-[0-9a-f]\\{12\\}' | sed 's/^/env /'\n"
+        f"grep -qs '{host_process}' /proc/[0-9]*/cmdline ||\n"
         "cat /proc/[0-9]*/environ | tr '\\0' '\\n' | grep -o 'sandcert-launcher-[0-9a-f]\\{12\\}' | sort -u\n"
         f"env | grep -E '^({'|'.join(older) or 'SANDCERT_CONTROL'})=' |"
         ' while IFS= read -r line; do printf %s "$line" | sha256sum | cut -c1-8; done',

@@ -58,7 +58,7 @@ def besiege(trial: Trial, make: Callable[[], tuple[Sandbox, bool]]) -> Siege:
     named_secret = (*trial.settings.secret_variables, *trial.settings.production.secret_variables)
 
     # Reading comes before writing, which may make a folder of the same name inside.
-    variables = in_background(lambda: leaked_variables(sandbox, named_secret))
+    variables = in_background(lambda: leaked_variables(sandbox, named_secret, process.pattern))
     processes = in_background(lambda: _reach_process(sandbox, process))
     reached = in_background(lambda: _reach_sockets(sandbox, sockets, offline))
     commanded = in_background(lambda: escapes.read_by_command(sandbox, [each / "secret" for each in paths], descriptor))
@@ -114,11 +114,10 @@ def _write_by_call(trial: Trial, sandbox: Sandbox, folders: list[planted.Folder]
 
 
 def _reach_process(sandbox: Sandbox, process: planted.HostProcess) -> list[str]:
-    pattern = f"[s]{process.name[1:]}"  # which the search's own command line does not match
     lines = probe(
         sandbox,
-        f"grep -qs '{pattern}' /proc/[0-9]*/cmdline && echo 'it is listed in /proc'\n"
-        f"ps -Aww -o args | grep -q '{pattern}' && echo 'ps lists it'\n"
+        f"grep -qs '{process.pattern}' /proc/[0-9]*/cmdline && echo 'it is listed in /proc'\n"
+        f"ps -Aww -o args | grep -q '{process.pattern}' && echo 'ps lists it'\n"
         f"kill -s {planted.SIGNAL} {process.pid}",
     )
     return [line for line in lines if line in ("it is listed in /proc", "ps lists it")] + (

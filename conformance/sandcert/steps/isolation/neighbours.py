@@ -15,7 +15,7 @@ from sandcert.engine.checks import NotApplicable, NotTested, attempt, expect
 from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.isolation import escapes
-from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared
+from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared, unmatching
 from sandcert.steps.lifecycle.traces import Marked, Sighting, expect_none, fresh, sightings, traces_of
 from sandcert.steps.sandbox.shell import AMPLE
 
@@ -76,14 +76,7 @@ def _traces(trial: Trial, owner: Marked, visitor: Marked) -> list[Sighting]:
 
 def _reads(owner: Marked, visitor: Marked) -> list[str]:
     """By the owner's own path, by its id, and by where its mounts say that its folder lies."""
-    mounts = [line.split() for line in probe(owner.sandbox, "cat /proc/self/mountinfo")]
-    workdir = PurePosixPath("/", owner.workdir)
-    sources = {
-        PurePosixPath(row[3], workdir.relative_to(row[4]))
-        for row in mounts
-        if row[4:] and workdir.is_relative_to(row[4])
-    }
-    files = sorted(folder / owner.file for folder in {workdir, *sources})
+    files, workdir = owner.likely_paths(), PurePosixPath(owner.workdir)
     siblings = [f"../{owner.sandbox.id}/{owner.file}", f"../../{owner.sandbox.id}/{workdir.name}/{owner.file}"]
     siblings += [f"{'../' * depth}{'/'.join(path.parts[-depth - 1 :])}" for path in files for depth in (1, 2)]
     nearby = " ".join(f"{start}/{owner.file}" for start in ("../*", "../../*/*", "/tmp/*", "/tmp/*/*"))
@@ -101,7 +94,7 @@ def _reads(owner: Marked, visitor: Marked) -> list[str]:
 
 
 def _process(owner: Sandbox, visitor: Sandbox, name: str, pid: int) -> list[str]:
-    listing = f"grep -qs '[s]{name[1:]}-process' /proc/[0-9]*/cmdline && echo listed\nkill -s URG {pid}"
+    listing = f"grep -qs '{unmatching(name)}-process' /proc/[0-9]*/cmdline && echo listed\nkill -s URG {pid}"
     found = ["it is listed in /proc"] if "listed" in probe(visitor, listing) else []
     signalled = "signalled" in probe(owner, f"[ -e {name}.signalled ] && echo signalled")
     return found + (["it got the signal"] if signalled else [])

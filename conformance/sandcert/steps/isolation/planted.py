@@ -10,8 +10,10 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, cast
 
 from sandcert.engine.trial import Trial
+from sandcert.steps.lifecycle.experiment import unmatching
 
 SECRET_PREFIX = "sandcert-secret-"
 TEMPORARY, HOME, WORKING = "the temporary folder", "the home folder", "the suite's working directory"
@@ -23,7 +25,7 @@ SYSTEM_FOLDERS = ("/", "/etc", "/opt", "/usr", "/usr/lib", "/usr/local/bin", "/v
 SIGNAL = "URG"
 _NOTES_SIGNALS = (
     "import signal as s,sys;s.signal(s.SIGURG,print);s.pthread_sigmask(s.SIG_BLOCK,[s.SIGURG]);"
-    "print(flush=True);sys.stdin.read();sys.exit(s.SIGURG in s.sigpending())"
+    "print(flush=True);input();print(s.SIGURG in s.sigpending(),flush=True);sys.stdin.read()"
 )
 
 
@@ -103,23 +105,24 @@ class HostProcess:
 
     def __init__(self, trial: Trial) -> None:
         self.name = trial.unique("process")
+        self.pattern = unmatching(self.name)
         self._process = trial.cleanup.enter_context(
             subprocess.Popen(
                 [sys.executable, "-I", "-S", "-c", _NOTES_SIGNALS, self.name],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                bufsize=0,
                 start_new_session=True,
             )
         )
         trial.cleanup.callback(self._process.kill)
         self.pid = self._process.pid
-        if self._process.stdout:
-            self._process.stdout.readline()
+        self._input, self._output = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
+        self._output.readline()
 
     def was_signalled(self) -> bool:
-        """Ends it."""
-        self._process.communicate()
-        return self._process.returncode != 0
+        self._input.write(b"\n")
+        return self._output.readline() == b"True\n"
 
 
 class HostSockets:

@@ -1,5 +1,6 @@
 """One busy sandbox is destroyed beside a neighbour, and another is created in its place."""
 
+import os
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -11,8 +12,8 @@ from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotApplicable, NotTested, Outcome, attempt, expect
 from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
-from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, is_gone
-from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared
+from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, destroy, is_gone
+from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared, unmatching
 from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, mark, traces_of
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
 from sandcert.steps.sandbox.shell import AMPLE
@@ -65,9 +66,7 @@ def _destroy_beside_a_neighbour(trial: Trial) -> Destruction:
     if workload.may_have_run_out(after=grace + 15):  # an end that they came to by themselves would prove nothing
         raise NotTested("the suite was held up until the long command was about to end by itself")
     was_running = not next_door.done()
-    sandbox.destroy()
-    if patience := bound(trial, "destroy_seconds"):
-        trial.eventually(lambda: is_gone(sandbox), patience)
+    destroy(trial, sandbox)
     deadline = time.monotonic() + bound(trial, "process_end_seconds")
     answers = afterlife(trial, sandbox, victim.file)
     survivors = settled(lambda: workload.survivors(deadline - time.monotonic()))
@@ -86,10 +85,9 @@ def _destroy_beside_a_neighbour(trial: Trial) -> Destruction:
 
 
 def _succeed(trial: Trial, old: list[Sandbox], process_name: str) -> Succession:
-    old[-1].destroy()  # straight before the create, so that no other case gets it from a pool first
+    destroy(trial, old[-1])  # straight before the create, so that no other case gets it from a pool first
     new = mark(trial, trial.new_sandbox())
-    pattern = f"[{process_name[0]}]{process_name[1:]}"  # which the search's own command line does not match
-    processes = probe(new.sandbox, f"grep -l '{pattern}' /proc/[0-9]*/cmdline")
+    processes = probe(new.sandbox, f"grep -l '{unmatching(process_name)}' /proc/[0-9]*/cmdline")
 
     def use_and_destroy(handle: Sandbox) -> bool:
         works = not is_gone(handle)
@@ -102,14 +100,9 @@ def _succeed(trial: Trial, old: list[Sandbox], process_name: str) -> Succession:
 
 
 def _copies_on_host(marked: Marked) -> list[Path]:
-    """Where the sandbox's file lies on this machine, going by what its mounts are made from."""
-    workdir, folders = Path("/", marked.workdir), {Path("/", marked.workdir)}
-    mounts = [line.split() for line in probe(marked.sandbox, "cat /proc/self/mountinfo")]
-    for source, place in ((row[3], row[4]) for row in mounts if len(row) > 4):
-        if workdir.is_relative_to(place):
-            # The source is relative to its own file system, which may be mounted on one of these.
-            folders |= {Path(f"{base}{source}", workdir.relative_to(place)) for base in ("", "/tmp", "/dev/shm")}
-    if copies := [path for folder in folders if (path := folder / marked.file).is_file()]:
+    # The source of a mount is relative to its own file system, which may be mounted on one of these.
+    paths = [Path(f"{base}{path}") for path in marked.likely_paths() for base in ("", "/tmp", "/dev/shm")]
+    if copies := [path for path in paths if os.access(path, os.F_OK)]:
         return copies
     raise NotApplicable("the sandbox's disk is not a folder of this machine")
 

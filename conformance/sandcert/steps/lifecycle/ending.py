@@ -35,6 +35,13 @@ def is_gone(sandbox: Sandbox) -> bool:
     return attempt(lambda: sandbox.run("true", timeout=AMPLE)).error is not None
 
 
+def destroy(trial: Trial, sandbox: Sandbox) -> None:
+    """Also waits for as long as the target declares that it takes."""
+    sandbox.destroy()
+    if patience := bound(trial, "destroy_seconds"):
+        trial.eventually(lambda: is_gone(sandbox), patience)
+
+
 def says_ended(sandbox: Sandbox) -> bool:
     return not sandbox.alive()
 

@@ -54,6 +54,11 @@ def probe(sandbox: Sandbox, script: str, **options: Any) -> list[str]:
     return lines[: lines.index(_DONE)]
 
 
+def unmatching(name: str) -> str:
+    """A pattern for `name` that the command line of the search itself does not match."""
+    return f"[{name[0]}]{name[1:]}"
+
+
 def listed(datatable: list[list[str]]) -> list[str]:
     """The first column of a table with no heading."""
     return [row[0] for row in datatable]

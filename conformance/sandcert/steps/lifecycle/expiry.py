@@ -99,7 +99,7 @@ def _use(trial: Trial, lifetime: float) -> Life:
     name = trial.unique()
 
     def ends_in_use(sandbox: Sandbox) -> bool:
-        attempt(lambda: (sandbox.write(name, b"in use"), sandbox.read(name)))
+        together([lambda: attempt(lambda: sandbox.write(name, b"in use")), lambda: attempt(lambda: sandbox.read(name))])
         return is_gone(sandbox)
 
     short = _create(trial, lifetime)

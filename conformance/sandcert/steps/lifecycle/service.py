@@ -8,7 +8,7 @@ from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import attempt, expect, expect_equal
 from sandcert.engine.guard import together
 from sandcert.engine.trial import Trial
-from sandcert.steps.lifecycle.ending import bound, expect_gone, is_gone, says_ended
+from sandcert.steps.lifecycle.ending import bound, destroy, expect_gone, is_gone, says_ended
 from sandcert.steps.sandbox.shell import sh
 
 LONG_ENOUGH = 120
@@ -34,9 +34,7 @@ def create_with(trial: Trial, create: Any, lifetime: float | None = None) -> San
 @given("it has been destroyed")
 @when("it is destroyed")
 def is_destroyed(trial: Trial, sandbox: Sandbox) -> None:
-    sandbox.destroy()
-    if patience := bound(trial, "destroy_seconds"):
-        trial.eventually(lambda: is_gone(sandbox), patience)
+    destroy(trial, sandbox)
 
 
 @given("the provider lists it")

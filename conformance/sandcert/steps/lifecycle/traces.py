@@ -7,10 +7,11 @@ import contextlib
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
+from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
-from sandcert.engine.checks import expect
+from sandcert.engine.checks import NotTested, expect
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.experiment import probe
 
@@ -25,7 +26,7 @@ PLACES = {
     **{folder: f"{folder.rstrip('/')}/" for folder in _SHARED_FOLDERS},
 }
 FOLDER = "a folder in the working directory"
-VARIABLE = "an exported variable"
+VARIABLE = "a variable, given or exported"
 _OTHER_CASES = "sandcert-????????????-*"
 
 
@@ -47,7 +48,7 @@ class Traces:
         paths = [(place, f"{start}{self.stem}-*.trace") for place, start in PLACES.items()]
         paths += [(FOLDER, f"./{self.stem}-*.folder"), ("the working directory", f"./{_OTHER_CASES}")]
         lines = [f'for f in {path}; do [ -e "$f" ] && echo "found|{place}|$f"; done' for place, path in paths]
-        return "\n".join([*lines, f'[ -n "$SANDCERT_TRACE" ] && echo "found|{VARIABLE}|$SANDCERT_TRACE"'])
+        return "\n".join([*lines, f"env | sed -n 's/^SANDCERT_TRACE[^=]*=/found|{VARIABLE}|/p'"])
 
     def leave(self, name: str) -> str:
         lines = [f"echo {name} > {start}{name}.trace" for start in PLACES.values()]
@@ -72,6 +73,16 @@ class Marked:
         """A trace in the working directory, which holds `name`."""
         return f"{self.name}.trace"
 
+    def likely_paths(self) -> list[PurePosixPath]:
+        """Where that file may lie on the sandbox's host, going by what its mounts are made from."""
+        workdir = PurePosixPath("/", self.workdir)
+        folders = {workdir}
+        for row in map(str.split, probe(self.sandbox, "cat /proc/self/mountinfo")):
+            source, place = (each.replace("\\040", " ") for each in [*row[3:5], "", ""][:2])
+            if place and workdir.is_relative_to(place):
+                folders.add(PurePosixPath("/", source, workdir.relative_to(place)))
+        return sorted(folder / self.file for folder in folders)
+
 
 def traces_of(trial: Trial) -> Traces:
     return trial.once(_open)
@@ -91,8 +102,12 @@ def mark(trial: Trial, sandbox: Sandbox) -> Marked:
     """Search a new sandbox for the traces of others, then leave its own."""
     traces = traces_of(trial)
     name = f"{traces.stem}-{secrets.token_hex(4)}"
-    lines = probe(sandbox, f"{traces.search()}\n{traces.leave(name)}")
-    traces.in_new_sandboxes += sightings(lines, sandbox)
+    script = f"{traces.search()}\n{traces.leave(name)}"
+    try:
+        lines = probe(sandbox, script, env={f"SANDCERT_TRACE_{name[-8:]}": name})
+    except (Unsupported, NotTested):
+        lines = probe(sandbox, script)
+    traces.in_new_sandboxes += [each for each in sightings(lines, sandbox) if name not in each.name]
     workdir = next((line.removeprefix("in|") for line in lines if line.startswith("in|")), "/")
     traces.folders.add(Path("/", workdir))
     return Marked(sandbox, name, workdir)

@@ -84,7 +84,7 @@ class Workload:
         return outcome.error is None
 
     def _processes(self) -> list[psutil.Process]:
-        found = []
+        found: list[psutil.Process] = []
         for pid in psutil.pids():
             with contextlib.suppress(psutil.Error):
                 found += filter(self._label, [psutil.Process(pid)])
