@@ -23,7 +23,7 @@ class Plan:
         """About how many the user's sandbox target will be asked for. Shrinking a failure takes more."""
         using = [each for each in self.selected if each.kind != "evidence"]
         borrowers = sum(len(each.cases) for each in using if each.kind == "sandbox" and not each.sandboxes)
-        own = sum(each.sandboxes * len(each.cases) for each in using)
+        own = sum({each.shares or each.id: each.sandboxes * len(each.cases) for each in using}.values())
         return 1 + own + min(borrowers, self.settings.max_sandboxes)
 
     def repeat(self, requirement: Requirement) -> str:
