@@ -78,7 +78,7 @@ class Process(abc.ABC):
         except Exception as error:
             last = error
         self._hosted.processes.pop(self.pid, None)
-        with contextlib.suppress(HTTPException, SandboxGone):
+        with contextlib.suppress(Exception):  # whatever became of the sandbox, the watchers must hear of the end
             await self._clean_up()
         await self._publish(last)
         for watcher in self._watchers:
