@@ -38,8 +38,8 @@ Feature: Messages and install links
     @MESSAGE-003 @MUST @needs:enrollment @needs:heartbeats @witness:link-installs-for-another-user
     Scenario: A sandbox that is installed from the link belongs to the sender
       The sender was unknown a moment ago, and the next message must find the new machine.
-      Given Sam writes on wecom in English
-      And Tom writes on wecom in English
+      Given Tom writes on wecom in English
+      And Sam writes on wecom in English
       When Sam installs from the link
       And Sam writes on wecom in English
       Then Sam's message is routed to Sam's sandbox
@@ -70,7 +70,7 @@ Feature: Messages and install links
       When Sam writes on wecom in Chinese
       Then Sam is told in plain Chinese of the cause "offline"
 
-    @MESSAGE-006 @MUST @witness:switch-spares-routing
+    @MESSAGE-006 @MUST @witness:switch-only-hides-pages
     Scenario: An organisation that is switched off hands out no link
       A link is a ticket, and the switch stops every sandbox function.
       Given Sam writes on wecom in English
