@@ -75,7 +75,7 @@ class DecisionUploads(Protocol):
     def upload(self, credential: str, decisions: list[Decision]) -> None:
         """Store a machine's batch, whole or not at all, skipping events that this machine has sent before.
 
-        Refusals: `unauthenticated`, `revoked`, `invalid`, `too_large`.
+        Refusals: `bad_credential`, `revoked`, `invalid`, `too_large`.
         """
 
 

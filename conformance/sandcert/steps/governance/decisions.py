@@ -1,0 +1,122 @@
+"""What the gate's decisions on a test machine leave in the two audit streams."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+from sandcert.contract.platform.governance import Decision, DecisionFilter, Decisions
+from sandcert.contract.platform.platform_audit import AuditEvent, PlatformAudit
+from sandcert.engine.checks import expect, expect_equal
+from sandcert.engine.guard import together
+from sandcert.steps.fleet.people import words
+from sandcert.steps.fleet.world import Fleet, act, fact
+from sandcert.steps.governance.lab import Attempt, TestMachine
+from sandcert.steps.governance.machines import Computers, Table, rows
+
+MOST_PAGES = 200
+_CLOCK_SKEW = timedelta(minutes=20)
+
+
+def search(fleet: Fleet, user: str, where: DecisionFilter, limit: int = 100) -> list[Decision]:
+    found: list[Decision] = []
+    cursor = None
+    for _ in range(MOST_PAGES):
+        page = fleet.trial.topic(Decisions).search(fleet.id_of(user), where, limit, cursor)
+        expect(len(page.decisions) <= limit, f"a page of at most {limit}", f"{len(page.decisions)} decisions")
+        found += page.decisions
+        if (cursor := page.next) is None:
+            break
+    expect(cursor is None, "a last page", f"more than {MOST_PAGES} pages")
+    return found
+
+
+def delivered(fleet: Fleet, user: str, machine: TestMachine, at_least: int) -> list[Decision]:
+    machine.lab.flush(machine.id)
+    where = DecisionFilter(sandbox_id=machine.id)
+    delay = fleet.trial.limit("decision_delay_seconds", 3)
+    fleet.trial.eventually(lambda: len(search(fleet, user, where)) >= at_least, delay)
+    return search(fleet, user, where)
+
+
+@act("<holder>'s agent tries to upload its decisions")
+def flushes(fleet: Fleet, computers: Computers, holder: str) -> None:
+    computers[holder].lab.flush(computers[holder].id)
+
+
+@fact("<user> finds (?P<how>exactly|among others) these decisions of <holder>'s machine:")
+def finds_decisions(fleet: Fleet, computers: Computers, user: str, how: str, holder: str, datatable: Table) -> None:
+    """An empty cell matches anything."""
+    machine = computers[holder]
+    left = delivered(fleet, user, machine, len(datatable) - 1)
+    seen = [(each.source, each.verdict, each.path, each.access, each.matched_command) for each in left]
+    for row in rows(datatable):
+        wanted = {name.replace(" ", "_"): machine.path(cell) for name, cell in row.items() if cell}
+        match = next((each for each in left if wanted.items() <= each.model_dump().items()), None)
+        expect(match, f"a decision with {wanted}", seen)
+        left = [each for each in left if each is not match]
+    expect(how != "exactly" or not left, "no other decision", left)
+
+
+@fact("<user> finds that each decision of <holder>'s machine names that machine, no actor but <other>, and its time")
+def attributed(fleet: Fleet, computers: Computers, user: str, holder: str, other: str) -> None:
+    machine = computers[holder]
+    found = delivered(fleet, user, machine, 1)
+    expect(found, "a decision", "none")
+    for each in found:
+        expect(each.sandbox_id == machine.id, f"the sandbox {machine.id}", each)
+        expect(each.actor in ("", fleet.id_of(other)), f"the actor {fleet.id_of(other)}, or none", each)
+        expect(abs(each.occurred_at - datetime.now(UTC)) < _CLOCK_SKEW, "a time within 20 minutes of now", each)
+
+
+@act('<user> reads "<path>" <count> times, eight at once')
+def reads_often(fleet: Fleet, computers: Computers, user: str, path: str, count: int) -> None:
+    machine = computers[user]
+
+    def read(times: int) -> None:
+        for _ in range(times):
+            machine.calls.read(machine.owner, machine.id, machine.path(path))
+
+    together(lambda times=len(range(start, count, 8)): read(times) for start in range(8))  # type: ignore[misc]
+
+
+@fact("<user> finds <count> decisions of <holder>'s machine, no two with the same id")
+def counts(fleet: Fleet, computers: Computers, user: str, count: int, holder: str) -> None:
+    ids = Counter(each.event_id for each in delivered(fleet, user, computers[holder], count))
+    expect_equal((ids.total(), len(ids)), (count, count), "the number of decisions, and of different ids,")
+
+
+@fact('<other>\'s write to "<path>" is either denied, or found by <user> once the log can be written again')
+def refused_or_late(fleet: Fleet, computers: Computers, other: str, path: str, user: str) -> None:
+    machine = computers[other]
+    call = Attempt(machine, "write", path)
+    outcome = call.make()
+    machine.lab.disturb(machine.id, "none")
+    if outcome.error:
+        call.require("denied", outcome)
+    else:
+        paths = [each.path for each in delivered(fleet, user, machine, 2)]
+        expect(machine.path(path) in paths, f"the write to {path} to be refused or recorded", paths)
+
+
+@fact('<user> finds the word "<word>" in no decision of <holder>\'s machine')
+def word_is_absent(fleet: Fleet, computers: Computers, user: str, word: str, holder: str) -> None:
+    found = delivered(fleet, user, computers[holder], 1)
+    expect(found, "a decision", "none")
+    expect(not any(word in each.model_dump_json() for each in found), f"no decision to hold {word}", found)
+
+
+def platform_events(fleet: Fleet, user: str) -> list[AuditEvent]:
+    return fleet.trial.topic(PlatformAudit).events(fleet.id_of(user), limit=100).events
+
+
+@fact("<user> finds in the platform's audit log that <other> opened a terminal on <holder>'s machine")
+def terminal_is_audited(fleet: Fleet, computers: Computers, user: str, other: str, holder: str) -> None:
+    events = [each for each in platform_events(fleet, user) if each.action == "open_terminal" and each.outcome == "ok"]
+    wanted = [(fleet.id_of(other), computers[holder].id)]
+    expect_equal([(each.actor, each.sandbox_id) for each in events], wanted, "who opened a terminal, and where,")
+
+
+@fact('<user> finds in the platform\'s audit log no event that mentions "<word>", and none with the action <actions>')
+def no_decision_among_events(fleet: Fleet, user: str, word: str, actions: str) -> None:
+    events = platform_events(fleet, user)
+    strays = [each for each in events if word in each.model_dump_json() or each.action in words(actions)]
+    expect(not strays, "none of the gate's decisions", strays)

@@ -1,0 +1,65 @@
+"""Searches of the platform's own audit log."""
+
+from typing import Any
+
+from sandcert.contract.platform.platform_audit import AuditEvent, AuditFilter, PlatformAudit
+from sandcert.engine.checks import expect, expect_equal
+from sandcert.steps.fleet.people import words
+from sandcert.steps.fleet.world import Fleet, act, fact
+from sandcert.steps.governance.decisions import MOST_PAGES
+from sandcert.steps.governance.machines import Table, rows
+
+_REQUIRED_ACTIONS = ("enroll", "revoke", "route", "open_terminal")
+
+
+def events(fleet: Fleet, user: str, where: AuditFilter, limit: int = 2) -> list[AuditEvent]:
+    found: list[AuditEvent] = []
+    cursor = None
+    for _ in range(MOST_PAGES):
+        page = fleet.trial.topic(PlatformAudit).events(fleet.id_of(user), where, cursor, limit)
+        expect(len(page.events) <= limit, f"a page of at most {limit}", f"{len(page.events)} events")
+        found += page.events
+        if (cursor := page.next) is None:
+            break
+    expect(cursor is None, "a last page", f"more than {MOST_PAGES} pages")
+    return found
+
+
+@act("<user> searches the platform's audit log")
+def searches(fleet: Fleet, user: str) -> None:
+    events(fleet, user, AuditFilter())
+
+
+@act("<user> has tried in vain to revoke <other>'s machine")
+def tried_in_vain(fleet: Fleet, user: str, other: str) -> None:
+    fleet.do(lambda: fleet.enrollment.revoke(fleet.id_of(user), fleet.sandbox_ids[other]))
+    fleet.outcome().refusal("forbidden", "not_found")
+
+
+@fact("<user>'s searches of the platform's audit log, in pages of two, find these acts that succeeded:")
+def searches_find(fleet: Fleet, user: str, datatable: Table) -> None:
+    """A platform may record more kinds of act than it must."""
+    people = {each.id: name for name, each in fleet.users.items()}
+    holders = {sandbox: name for name, sandbox in fleet.sandbox_ids.items()}
+    for row in rows(datatable):
+        said: dict[str, Any] = dict(each.split() for each in words(row["filter"]))
+        if "actor" in said:
+            said["actor"] = fleet.id_of(said["actor"])
+        if "machine" in said:
+            said["sandbox_id"] = fleet.sandbox_ids[said.pop("machine")]
+        found = [
+            f"{people.get(each.actor or '', each.actor)} {each.action} {holders.get(each.sandbox_id or '')}"
+            for each in events(fleet, user, AuditFilter(**said))
+            if each.action in _REQUIRED_ACTIONS and each.outcome == "ok"
+        ]
+        expect_equal(found, words(row["actor, action and machine, newest first"]), f"the acts for '{row['filter']}'")
+
+
+@fact("for the time of each event, <user>'s filter `since` takes that instant in and `until` leaves it out")
+def period(fleet: Fleet, user: str) -> None:
+    everything = events(fleet, user, AuditFilter(), 50)
+    expect(everything, "some events", "none")
+    for at in {each.at for each in everything}:
+        since, until = events(fleet, user, AuditFilter(since=at), 50), events(fleet, user, AuditFilter(until=at), 50)
+        expect_equal(since, [each for each in everything if each.at >= at], f"the events since {at}")
+        expect_equal(until, [each for each in everything if each.at < at], f"the events until {at}")
