@@ -28,6 +28,8 @@ from importlib.metadata import version
 from pathlib import Path
 from xml.etree import ElementTree
 
+from sandcert.drivers import open_sandbox
+
 HERE = Path(__file__).resolve().parent
 TESTS = HERE.parent.parent / "tests"
 FAST, SLOW = "py:support.sound:core_only", "py:support.sound:slow"
@@ -134,11 +136,25 @@ def load_faults(name):
         folder, name = Path(name).resolve().parent, Path(name).stem
     else:
         folder = Path.cwd()
-    sys.path.insert(0, str(folder))
+    sys.path[:0] = [str(folder), str(TESTS)]
     return importlib.import_module(name)
 
 
+def try_out(fault, name, target):
+    """A fault that cannot even make a sandbox would pass for one that every check catches."""
+    sound = open_sandbox(target)
+    try:
+        fault(sound).create(lifetime=10, network=False)
+    except Exception as error:
+        sys.exit(f"the fault {name} cannot create a sandbox on {target}: {error!r}")
+    finally:
+        getattr(sound, "close", lambda: None)()
+
+
 def compare_detection(module, target, only, jobs):
+    faults, found = only or list(module.FAULTS), {}
+    for fault in faults:
+        try_out(module.FAULTS[fault], fault, target)
     sound = {suite: sound_run(suite, target).failed for suite in ("sandcert", *PEERS)}
     for suite, failed in sound.items():
         print(f"{suite} on the sound target fails: {', '.join(failed) or 'nothing'}")
@@ -149,7 +165,6 @@ def compare_detection(module, target, only, jobs):
         return {suite: {k: v for k, v in run.failed.items() if k not in sound[suite]} for suite, run in runs.items()}
 
     print(f"\n| fault | area | {' | '.join(sound)} |\n|---|---|---|---|---|")
-    faults, found = only or list(module.FAULTS), {}
     with ThreadPoolExecutor(jobs) as pool:
         for fault, by_suite in zip(faults, pool.map(new_failures, faults), strict=True):
             found[fault] = by_suite
