@@ -128,7 +128,15 @@ Feature: Routing
       | dedicated_sandbox | fit     |
       | agent_direct      | unfit   |
 
-  @ROUTE-011 @MUST @needs:enrollment @needs:heartbeats @needs:identity @exclusive
+  @ROUTE-011 @SHOULD @needs:enrollment @needs:heartbeats @needs:dedicated @witness:revoked-is-called-offline
+  Scenario: A revoked sandbox is not reported as merely offline
+    Someone who is told "offline" waits for a machine that will never come back.
+    Given an organisation with Alice and the admin Ada
+    And Ada has brought the team's sandbox online
+    When Ada revokes the team's sandbox
+    Then Alice's calls for the team's sandbox are refused as "revoked or not_found"
+
+  @ROUTE-012 @MUST @needs:enrollment @needs:heartbeats @needs:identity @exclusive
   @witness:route-is-cached @witness:offline-is-final
   Scenario: Any sequence of enrolling, beating, waiting, revoking and routing keeps the rules
     Faults hide in orders that nobody thought of. Waits and restarts are mixed in where the platform has the hooks.

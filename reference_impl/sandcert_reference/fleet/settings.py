@@ -39,7 +39,9 @@ class Settings(Service):
         return OrganisationSettings(**row._asdict(), has_api_token=row.api_token is not None)
 
     def agent_facing_url(self, organisation: str) -> str:
-        return self.of(organisation).agent_facing_url or os.environ.get("SANDCERT_AGENT_FACING_URL", "")
+        """Agents talk to this server, so without a setting its own address will do on one machine."""
+        chosen = self.of(organisation).agent_facing_url or os.environ.get("SANDCERT_AGENT_FACING_URL")
+        return chosen or self.site.url or ""
 
     def public_base_url(self, organisation: str) -> str:
         return self.of(organisation).public_base_url or os.environ.get("SANDCERT_PUBLIC_BASE_URL", "")

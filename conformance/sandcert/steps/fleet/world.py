@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from pytest_bdd import given, parsers, step, when
 
 from sandcert.contract.platform.enrollment import Computer, Enrolled, Enrollment, FleetSandbox, Heartbeats, Invitation
+from sandcert.contract.platform.machines import AttachedMachine
 from sandcert.contract.platform.organisations import Role, User
 from sandcert.contract.platform.routing import Reply
 from sandcert.engine.checks import Outcome, attempt
@@ -42,6 +43,8 @@ class Fleet:
         self.credentials: dict[str, str] = {}
         self.viewers: dict[str, str] = {}
         """For a holder that is no user, the user who may look at its sandbox."""
+        self.machines: dict[str, AttachedMachine] = {}
+        self.terminals: dict[str, str] = {}
         self.replies: dict[str, list[Reply]] = {}
         self.placeholders: dict[tuple[str, str, str], str] = {}
         self.api_token = trial.unique("token")

@@ -1,0 +1,67 @@
+"""A terminal that is open when its machine is taken out of service."""
+
+from sandcert.contract.platform.machines import Terminals
+from sandcert.engine.checks import attempt, expect
+from sandcert.steps.fleet.machines import machine_of, on_disk
+from sandcert.steps.fleet.world import Fleet, act, fact
+
+_START_UP = 30.0
+# Long enough for a shell that still runs to show it. A stall here can only let a fault pass.
+_QUIET = 0.7
+
+
+def _type(fleet: Fleet, user: str, line: str) -> None:
+    fleet.trial.topic(Terminals).send(fleet.id_of(user), fleet.terminals[user], f"{line}\n".encode())
+
+
+def _open(fleet: Fleet, user: str, line: str) -> None:
+    """`line` adds to the file `ticks`."""
+    terminals = fleet.trial.topic(Terminals)
+    fleet.terminals[user] = opened = terminals.open(fleet.id_of(user), machine_of(fleet, user))
+    fleet.trial.cleanup.callback(attempt, lambda: terminals.close(fleet.id_of(user), opened))
+    _type(fleet, user, line)
+    expect(fleet.trial.eventually(lambda: on_disk(fleet, user, "ticks"), _START_UP), "the command to run", "no sign")
+
+
+def _delay(fleet: Fleet) -> float:
+    return fleet.trial.limit("revocation_delay", fleet.timeline.seconds("a status sync"))
+
+
+@act("<user> has an open terminal, in which commands run")
+def has_terminal(fleet: Fleet, user: str) -> None:
+    _open(fleet, user, "echo >> ticks")
+
+
+@act("<user> has an open terminal, in which a loop keeps adding to a file")
+def has_loop(fleet: Fleet, user: str) -> None:
+    # It ends by itself, should the platform leave it running.
+    _open(fleet, user, 'while [ -f marker ] && [ "$((n += 1))" -lt 3000 ]; do echo >> ticks; sleep 0.1; done')
+
+
+@fact("in time, <user>'s terminal is closed or refuses input")
+def terminal_is_cut(fleet: Fleet, user: str) -> None:
+    def is_cut() -> bool:
+        terminals = fleet.trial.topic(Terminals)
+        got = attempt(lambda: terminals.receive(fleet.id_of(user), fleet.terminals[user], timeout=0.1))
+        return bool(got.error or got.value().closed or attempt(lambda: _type(fleet, user, "")).error)
+
+    fleet.settle()
+    expect(fleet.trial.eventually(is_cut, _delay(fleet)), f"it to be cut within {_delay(fleet):g} s", "it is open")
+
+
+@fact("a command that <user> then types does not run")
+def typing_does_nothing(fleet: Fleet, user: str) -> None:
+    attempt(lambda: _type(fleet, user, "echo > late"))
+    ran = fleet.trial.eventually(lambda: on_disk(fleet, user, "late"), _QUIET)
+    expect(not ran, "the command not to run", "its file on the machine")
+
+
+@fact("in time, that file on <user>'s machine stops growing")
+def loop_ends(fleet: Fleet, user: str) -> None:
+    def is_still() -> bool:
+        before = on_disk(fleet, user, "ticks")
+        fleet.trial.sleep(_QUIET)
+        return on_disk(fleet, user, "ticks") == before
+
+    fleet.settle()
+    expect(fleet.trial.eventually(is_still, _delay(fleet)), f"it to stop within {_delay(fleet):g} s", "it still grows")

@@ -1,0 +1,121 @@
+@needs:organisations @needs:machines @needs:machine_lab
+Feature: Calls on a machine
+  These run the platform's real agent on test machines, with its gate off, and need no enrollment. Each machine
+  starts with a file `marker` that holds its owner's name. Effects are read from outside the platform.
+
+  Rule: A machine that is not online fails the call
+
+    @OFFLINE-001 @MUST @slow @witness:call-falls-back-to-another-machine @witness:call-waits-for-machine
+    @witness:reconnection-is-ignored
+    Scenario: A call to a machine that is gone runs nowhere, and calls work again when it is back
+      A command that was meant for one computer must not run on another, on the host, or hours later.
+      Given an organisation with Alice and Bob
+      And Alice has an attached machine
+      And Bob has an attached machine
+      When Alice's agent is killed
+      Then Alice's command that writes the file "ran" never runs, and is soon refused as "offline"
+      And Alice's reading of the marker is refused as "offline"
+      And Bob reads the marker on Bob's machine
+      When Alice's agent is started again
+      Then Alice reads the marker on Alice's machine
+      And no machine has the file "ran"
+
+    @OFFLINE-002 @MUST @exclusive @witness:vanished-agent-stays-online @witness:offline-is-final
+    Scenario: The status follows an agent that is killed and started again
+      It has the timeout and a status sync to notice. With the clock hook that time is skipped.
+      Given an organisation with Alice
+      And Alice has an attached machine
+      And Alice's machine is shown as "online"
+      When Alice's agent is killed
+      Then within the timeout plus a status sync, Alice's machine is shown as "offline"
+      When Alice's agent is started again
+      Then Alice's machine is shown as "online"
+
+  Rule: A machine is its owner's
+
+    @TENANT-001 @MUST @witness:current-machine-in-shared-field
+    Scenario: Overlapping calls each reach their caller's own machine
+      If the current sandbox is kept in one place, a busy platform runs one user's tools on another's computer.
+      Given an organisation with Alice and Bob
+      And Alice has an attached machine
+      And Bob has an attached machine
+      When Alice and Bob each read the marker on their own machine 50 times, overlapping
+      Then every read gave its caller's own name
+
+    @TENANT-002 @MUST @witness:sandbox-id-is-enough @witness:only-commands-check-the-owner
+    Scenario Outline: Nobody else can use, see or delete a machine by its id
+      An id is no secret: it is in links and logs.
+      Given an organisation with Alice and Bob
+      And another organisation with Eve and the admin Eva
+      And Alice has an attached machine
+      Then each of these calls by <stranger> on Alice's machine is refused as "not_found or forbidden"
+        | run a command   |
+        | read the marker |
+        | write a file    |
+        | list the files  |
+        | delete a file   |
+        | ask its status  |
+        | delete it       |
+      And no machine has the file "ran"
+      And Alice reads the marker on Alice's machine
+
+      Examples:
+        | stranger |
+        | Bob      |
+        | Eve      |
+        | Eva      |
+
+    @TENANT-003 @MUST @witness:mine-lists-everyone @witness:lists-cross-organisations
+    Scenario: Nobody else is shown a machine
+      A list tells who works where, and gives the ids to try.
+      Given an organisation with Alice and Bob
+      And another organisation with the admin Eva
+      And Alice has an attached machine
+      And Alice's list has Alice's machine
+      Then Bob's list lacks Alice's machine
+      And Eva's list lacks Alice's machine
+
+  Rule: Taking a machine out of service ends all use of it
+
+    @REVOKE-001 @MUST @slow @witness:beat-revives-revoked
+    Scenario: A deleted machine does not come back because its agent still runs
+      Whoever has the computer can start the agent as often as they like.
+      Given an organisation with Alice
+      And Alice has an attached machine
+      When Alice deletes Alice's machine
+      Then Alice's reading of the marker is refused as "revoked, not_found or offline"
+      When Alice's agent is started again
+      Then Alice's reading of the marker is refused as "revoked, not_found or offline"
+      And Alice's list lacks Alice's machine
+
+    @REVOKE-002 @MUST @needs:terminals @slow @witness:open-terminal-outlives-revocation
+    Scenario: Deleting a machine cuts a terminal that is open
+      A check that is made only on opening leaves whoever is already in. The platform has a status sync to cut it,
+      or what it declares as `revocation_delay`.
+      Given an organisation with Alice
+      And Alice has an attached machine
+      And Alice has an open terminal, in which commands run
+      When Alice deletes Alice's machine
+      Then in time, Alice's terminal is closed or refuses input
+      And a command that Alice then types does not run
+
+    @REVOKE-003 @SHOULD @needs:terminals @slow @witness:shell-outlives-revocation
+    Scenario: Deleting a machine ends what runs in its terminals
+      A terminal that is only out of reach goes on working on the computer.
+      Given an organisation with Alice
+      And Alice has an attached machine
+      And Alice has an open terminal, in which a loop keeps adding to a file
+      When Alice deletes Alice's machine
+      Then in time, that file on Alice's machine stops growing
+
+    @SETTING-015 @MUST @needs:settings @witness:switch-only-hides-pages
+    Scenario: Switching sandboxes off stops calls on a machine that is connected
+      Files and commands take another path through a platform than routing does.
+      Given an organisation with Alice and the admin Ada
+      And Alice has an attached machine
+      When Ada switches sandboxes off
+      Then each of these calls by Alice on Alice's machine is refused as "disabled"
+        | run a command   |
+        | read the marker |
+        | write a file    |
+      And no machine has the file "ran"
