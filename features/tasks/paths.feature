@@ -12,7 +12,8 @@ Feature: Untrusted paths and archives
       | returns    | "<archive>" |
       | size limit | 20000       |
     When "<archive>" is returned with the members <members>
-    And the archive is approved and merged
+    Then it succeeds
+    When the archive is approved and merged
     Then the workspace has gained exactly the archive's files
 
     Examples:

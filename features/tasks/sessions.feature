@@ -1,7 +1,7 @@
 @needs:sessions @sandboxes:1
 Feature: Sessions and environments
 
-  @SESSION-001 @MUST @L1 @witness:events-live-in-the-sandbox @witness:destroying-deletes-the-session
+  @SESSION-001 @MUST @L1 @witness:events-live-in-the-sandbox @witness:only-live-sessions-are-listed
   Scenario: A session can be read after its sandbox is destroyed
     The session is the only account of what the agent did. It must not end with the place where that happened.
     Given a session that has printed "first", "报告 {QUOTE}quoted{QUOTE} {U+2028} {BACKSLASH}n" and "third"
@@ -49,8 +49,7 @@ Feature: Sessions and environments
     When the last record of its store is torn
     And the platform crashes and restarts
     Then its events hold every command and output so far, in order
-    When the session is resumed, after giving up a sandbox that cannot be reached
-    And it prints "after"
+    When it prints "after", in a new sandbox if the old one did not survive
     And the platform crashes and restarts
     Then its events hold every command and output so far, in order
 

@@ -73,7 +73,7 @@ class Artifacts(Service):
         artifact = returns.persisted(task, path)
         data = staging.read(task, artifact)
         try:
-            check_no_secret(self.files_of(task, artifact, data).values(), self._secrets(task))
+            self.check_contents(task, self.files_of(task, artifact, data))
         except Refused as refusal:
             staging.discard(task, artifact, refusal)
             raise
@@ -89,6 +89,9 @@ class Artifacts(Service):
 
     def check_members(self, task: TaskState, entries: Sequence[returns.Entry]) -> None:
         returns.check_entries(task, entries)
+
+    def check_contents(self, task: TaskState, files: Mapping[str, bytes]) -> None:
+        check_no_secret(files.values(), self._secrets(task))
 
     def approve(self, task_id: str, path: str, sha256: str, approver: str) -> Task:
         with self._records.change(task_id) as task:

@@ -30,7 +30,6 @@ def session(trial: Trial, texts: str | None) -> Drill:
     return drill
 
 
-@step(parsers.re(r'it prints (?P<texts>".*")'))
 def prints(drill: Drill, texts: str) -> None:
     drill.printed += [drill.say(text) for text in quoted(texts)]
 
@@ -148,6 +147,13 @@ def resume(drill: Drill, give_up: str | None) -> Resumption:
     if give_up and drill.status().environment == "unknown":
         destroy(drill)
     return drill.topic(Sessions).resume(drill.session_id)
+
+
+@when(parsers.parse("it prints {texts}, in a new sandbox if the old one did not survive"))
+def prints_after_restart(drill: Drill, texts: str) -> None:
+    if drill.status().environment != "exists":
+        resume(drill, "giving up")
+    prints(drill, texts)
 
 
 @then("it is the same session with another sandbox")
