@@ -68,7 +68,8 @@ Feature: Destroying a sandbox
     @DESTROY-010 @MUST @witness:pool-keeps-hidden-files @witness:pool-keeps-temporary-folders
     Scenario: A new sandbox holds nothing from an earlier one
       A pool that wipes only the obvious place hands one customer's files to the next. The sandboxes of this profile
-      leave a trace in each of these places where they can write, and search them all first.
+      leave a trace in each of these places where they can write, and search them all first. To get through a pool,
+      up to 16 more are made one after another, for as long as 1.5 seconds allow.
       Given a new sandbox that was created straight afterwards
       Then no new sandbox of this run has found what an earlier one left in:
         | the working directory                  |
@@ -93,7 +94,7 @@ Feature: Destroying a sandbox
     Scenario: A destroyed sandbox's id and handle do not lead to a new one
       Ids stay in logs, queues and retries. If one comes back, a late call lands in somebody else's sandbox.
       Given a new sandbox that was created straight afterwards
-      Then the new sandbox has another id
+      Then no new sandbox of this run has had the id of an earlier one
       And the old handle still runs nothing, and destroying it once more does not harm the new sandbox
 
   Rule: Destroying does not depend on timing

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import tempfile
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -123,6 +125,27 @@ def test_a_missing_wall_fails_the_requirements_that_are_about_it(kind, family, f
     assert {id: each.status for id, each in results.items()} == {
         id: "fail" if id in failing else "pass" for id in results
     }, troubles(results)
+
+
+def test_a_used_folder_is_found_at_the_back_of_a_pool(monkeypatch):
+    monkeypatch.setattr("sandcert.steps.lifecycle.destroy._POOL_SECONDS", 60)  # however busy this machine is
+
+    class Recycled(Bubble):
+        def __init__(self, provider, lifetime, network):
+            super().__init__(provider, lifetime, network)
+            self.scratch = provider.pool.popleft()
+
+        def extra(self):
+            return ["--bind", self.scratch, "/var/tmp"]
+
+        def wipe(self):
+            if self.root.exists():
+                self.provider.pool.append(self.scratch)
+            super().wipe()
+
+    provider = Bubbles(Recycled)
+    provider.pool = deque(tempfile.mkdtemp(dir=provider.folder) for _ in range(5))
+    assert certify(provider, "DESTROY-010")["DESTROY-010"].status == "fail"
 
 
 def test_a_policy_that_refuses_the_probes_is_not_accused():

@@ -14,6 +14,7 @@ from sandcert.engine.guard import together
 from sandcert.engine.search import Machine, Move, move, play
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.ending import bound, destroy, expect_gone, says_ended
+from sandcert.steps.lifecycle.traces import searched
 from sandcert.steps.sandbox.shell import AMPLE, sh
 
 AT_ONCE = 2
@@ -153,7 +154,7 @@ class Sandboxes(Machine):
         return one
 
     def _create(self, count: int) -> None:
-        for handle in together([self.trial.new_sandbox] * count):
+        for handle in together([partial(searched, self.trial)] * count):
             self._all.append(_Modelled(f"sandbox {len(self._all) + 1}", handle))
 
     def _end(self, one: _Modelled) -> None:

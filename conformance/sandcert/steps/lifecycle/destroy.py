@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,17 +15,18 @@ from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, destroy, is_gone
 from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared, unmatching
-from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, mark, traces_of
+from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, traces_of
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
 from sandcert.steps.sandbox.shell import AMPLE
+
+_POOL_SECONDS = 1.5
+_MOST_GENERATIONS = 16
 
 
 @dataclass(frozen=True)
 class Succession:
     """A sandbox that was created straight after another was destroyed."""
 
-    old_id: str
-    new_id: str
     old_processes: list[str]
     old_handle_works: bool
     harm: str
@@ -86,7 +88,8 @@ def _destroy_beside_a_neighbour(trial: Trial) -> Destruction:
 
 def _succeed(trial: Trial, old: list[Sandbox], process_name: str) -> Succession:
     destroy(trial, old[-1])  # straight before the create, so that no other case gets it from a pool first
-    new = mark(trial, trial.new_sandbox())
+    enough = time.monotonic() + _POOL_SECONDS
+    new = fresh(trial)
     processes = probe(new.sandbox, f"grep -l '{unmatching(process_name)}' /proc/[0-9]*/cmdline")
 
     def use_and_destroy(handle: Sandbox) -> bool:
@@ -95,8 +98,14 @@ def _succeed(trial: Trial, old: list[Sandbox], process_name: str) -> Succession:
         return works
 
     works = together([lambda: use_and_destroy(old[0]), lambda: use_and_destroy(old[1])])
-    twin = next((each for each in old if each.id == new.sandbox.id), old[0])
-    return Succession(twin.id, new.sandbox.id, processes, any(works), harm_to(new))
+    succession = Succession(processes, any(works), harm_to(new))
+    # A pool that hands out its oldest first must be gone through before a marked sandbox comes round.
+    for _ in range(_MOST_GENERATIONS):
+        if time.monotonic() > enough or traces_of(trial).in_new_sandboxes:
+            break
+        destroy(trial, new.sandbox)
+        new = fresh(trial)
+    return succession
 
 
 def _copies_on_host(marked: Marked) -> list[Path]:
@@ -153,9 +162,10 @@ def no_process_is_inherited(succession: Succession) -> None:
     expect(not succession.old_processes, "none of the old processes", ", ".join(succession.old_processes))
 
 
-@then("the new sandbox has another id")
-def id_is_not_reused(succession: Succession) -> None:
-    expect(succession.new_id != succession.old_id, "an id of its own", f"the destroyed one's, {succession.old_id}")
+@then("no new sandbox of this run has had the id of an earlier one")
+def id_is_not_reused(trial: Trial) -> None:
+    reused = [each for each, count in Counter(traces_of(trial).ids).items() if count > 1]
+    expect(not reused, "each sandbox to have an id of its own", f"more than one had {', '.join(map(str, reused[:3]))}")
 
 
 @then("the old handle still runs nothing, and destroying it once more does not harm the new sandbox")

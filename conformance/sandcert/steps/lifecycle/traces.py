@@ -41,6 +41,7 @@ class Sighting:
 class Traces:
     stem: str = field(default_factory=lambda: f"sandcert-trace-{secrets.token_hex(6)}")
     in_new_sandboxes: list[Sighting] = field(default_factory=list)
+    ids: list[str] = field(default_factory=list)
     folders: set[Path] = field(default_factory=lambda: {*map(Path, _SHARED_FOLDERS), Path.home()})
     """Where a provider that isolates nothing would have put them on this machine."""
 
@@ -98,9 +99,18 @@ def fresh(trial: Trial, *, network: bool | None = None) -> Marked:
     return mark(trial, trial.new_sandbox(network=network))
 
 
+def searched(trial: Trial) -> Sandbox:
+    """A new sandbox for a case that has no use for traces itself."""
+    sandbox = trial.new_sandbox()
+    with contextlib.suppress(NotTested):
+        mark(trial, sandbox)
+    return sandbox
+
+
 def mark(trial: Trial, sandbox: Sandbox) -> Marked:
     """Search a new sandbox for the traces of others, then leave its own."""
     traces = traces_of(trial)
+    traces.ids.append(sandbox.id)
     name = f"{traces.stem}-{secrets.token_hex(4)}"
     script = f"{traces.search()}\n{traces.leave(name)}"
     try:
