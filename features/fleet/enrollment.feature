@@ -107,8 +107,8 @@ Feature: Enrollment
       Local time read as UTC makes tickets live hours too long in the east, and be born expired in the west. A zone
       that changes by an hour is daylight saving time.
       Given an organisation with Alice and Bob
-      And time stands still
       And the server's time zone is UTC<at issue>
+      And time stands still
       And Alice asks for a ticket
       And Bob asks for a ticket
       When the server's time zone is UTC<at use>

@@ -74,8 +74,8 @@ Feature: Heartbeats
     Scenario Outline: The server's time zone changes no timeout
       A heartbeat stamped in local time is hours old, or hours ahead, the moment that it arrives.
       Given an organisation with Alice
-      And time stands still
       And the server's time zone is UTC<zone>
+      And time stands still
       And Alice has an online machine
       When the timeout less 1 second passes
       Then Alice's sandbox is "online"

@@ -71,8 +71,8 @@ class AuditLog(Service):
         query = sa.select(audit_log).where(audit_log.c.organisation == organisation)
         for name, value in where.model_dump(exclude_none=True, exclude={"since", "until"}).items():
             query = query.where(audit_log.c[name] == plain(value, f"the filter's {name}"))
-        if any(time and time.utcoffset() is None for time in (where.since, where.until)):
-            raise Refused("invalid", "a time in the filter has no zone")
+        if any(time and (time.utcoffset() is None or not 1 < time.year < 9999) for time in (where.since, where.until)):
+            raise Refused("invalid", "a time in the filter has no zone, or is at an end of the calendar")
         if where.since:
             query = query.where(audit_log.c.at >= where.since)
         if where.until:

@@ -2,10 +2,11 @@
 
 import os
 from typing import Any
+from urllib.parse import urlsplit
 
 import sqlalchemy as sa
 from cryptography.fernet import Fernet, InvalidToken
-from pydantic import AnyHttpUrl, ValidationError
+from pydantic import AnyHttpUrl
 
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform.settings import OrganisationSettings, SettingsChange
@@ -40,11 +41,13 @@ class Settings(Service):
 
     def agent_facing_url(self, organisation: str) -> str:
         """Agents talk to this server, so without a setting its own address will do on one machine."""
-        chosen = self.of(organisation).agent_facing_url or os.environ.get("SANDCERT_AGENT_FACING_URL")
+        chosen = self.of(organisation).agent_facing_url or os.environ.get("SANDCERT_AGENT_FACING_URL", "").strip()
         return chosen or self.site.url or ""
 
     def public_base_url(self, organisation: str) -> str:
-        return self.of(organisation).public_base_url or os.environ.get("SANDCERT_PUBLIC_BASE_URL", "")
+        """Empty if there is none that a link could be built from."""
+        chosen = self.of(organisation).public_base_url or os.environ.get("SANDCERT_PUBLIC_BASE_URL", "").strip()
+        return chosen if _is_base_url(chosen) else ""
 
     def api_token(self, organisation: str, cipher: Fernet | None = None) -> str:
         sealed = self.row(organisation).api_token
@@ -74,18 +77,18 @@ class Settings(Service):
         text = plain(value.strip(), name, longest=LONGEST_PATH, optional=True)
         if name == "api_token":
             return self.seal(text) if text else None
-        if text and name.endswith("_url"):
-            _check_url(text, name)
+        if text and name.endswith("_url") and not _is_base_url(text):
+            raise Refused("invalid", f"{name} must be an http or https URL without a user, query or fragment")
         return text
 
 
-def _check_url(text: str, name: str) -> None:
+def _is_base_url(text: str) -> bool:
     try:
-        url = AnyHttpUrl(text)
-    except ValidationError:
-        url = None
-    if url is None or "://" not in text or any(char in text for char in " \\?#") or url.username or url.password:
-        raise Refused("invalid", f"{name} must be an http or https URL without a user, query or fragment")
+        AnyHttpUrl(text)
+        host = urlsplit(text).netloc
+    except ValueError:
+        return False
+    return bool(host) and "@" not in host and not any(char in text for char in " \\?#")
 
 
 class TokenStoreHook(Service):
