@@ -18,17 +18,15 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-import psutil
-
 from sandcert.contract.declaration import Declaration
 from sandcert.contract.errors import Unsupported, UsageError
 from sandcert.contract.sandbox import Result
+from sandcert.drivers import marks
 from sandcert.drivers.shell import FilesByCommand, Output, with_surroundings
 from sandcert.drivers.timed import Life
 
 _PLACEHOLDER = re.compile(r"\{(folder|tmp|command)\}")
 _CONDITION = re.compile(r"\{(online|offline):(.*)\}", re.DOTALL)
-_MARK = "SANDCERT_COMMAND"
 _PIPE_BYTES = 1 << 20
 
 
@@ -66,6 +64,8 @@ class WrappedSandbox(FilesByCommand):
         self._folders = {name: str(Path(self._disk.name, name).resolve()) for name in ("folder", "tmp")}
         for folder in self._folders.values():
             Path(folder).mkdir()
+        self._marks = marks.new_range()
+        self._unused_marks = iter(self._marks)
         self._running: set[subprocess.Popen[bytes]] = set()
         self._life = Life(self.id, lifetime, self._clean_up)
 
@@ -78,17 +78,18 @@ class WrappedSandbox(FilesByCommand):
         cwd: str | None = None,
         env: Mapping[str, str] | None = None,
     ) -> Result:
-        mark = f"{self.id}/{secrets.token_hex(6)}"
+        words = self._template.fill(self._network, command=with_surroundings(command, cwd, env), **self._folders)
         with self._life.spanning():
             with self._life.held():
+                mark = next(self._unused_marks)
+                # It inherits the launcher's variables: keeping those out is the wrapper's job.
                 process = subprocess.Popen(
-                    self._template.fill(self._network, command=with_surroundings(command, cwd, env), **self._folders),
+                    marks.marked(words, mark),
                     stdin=subprocess.PIPE,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.PIPE,
                     bufsize=0,
                     cwd=self._folders["folder"],
-                    env=os.environ | {_MARK: mark},  # keeping the launcher's variables out is the wrapper's job
                     start_new_session=True,
                 )
                 self._running.add(process)
@@ -104,11 +105,11 @@ class WrappedSandbox(FilesByCommand):
         self._life.end()
 
     def _clean_up(self) -> None:
-        _kill(self.id, {process.pid for process in list(self._running)})
+        marks.kill(self._marks, {process.pid for process in list(self._running)})
         self._disk.cleanup()
 
 
-def _attend(process: subprocess.Popen[bytes], mark: str, stdin: bytes, deadline: float) -> Result:
+def _attend(process: subprocess.Popen[bytes], mark: int, stdin: bytes, deadline: float) -> Result:
     """Until the wrapper exits, which may be long before the last of its children closes the pipes."""
     output, pipes = Output(), selectors.DefaultSelector()
     for pipe in filter(None, (process.stdout, process.stderr)):
@@ -134,7 +135,7 @@ def _attend(process: subprocess.Popen[bytes], mark: str, stdin: bytes, deadline:
         process.wait(max(deadline - time.monotonic(), 0))
     except subprocess.TimeoutExpired:
         timed_out = True
-        _kill(mark, {process.pid})
+        marks.kill([mark], {process.pid})
     code = process.wait()
     collect(0, output)
     threading.Thread(target=discard_the_rest, daemon=True).start()
@@ -147,30 +148,6 @@ def _feed(process: subprocess.Popen[bytes], data: bytes) -> None:
         rest = memoryview(data)
         while rest:
             rest = rest[pipe.write(rest) :]
-
-
-def _kill(mark: str, sessions: set[int]) -> None:
-    """The processes of these sessions, those that inherited the mark, and the descendants of both."""
-    stopped: set[psutil.Process] = set()
-    while more := {each for each in _processes(mark, sessions, {each.pid for each in stopped}) if each not in stopped}:
-        for process in more:  # stopped first, so that none forks or loses its parent meanwhile
-            with contextlib.suppress(psutil.Error):
-                process.suspend()
-        stopped |= more
-    for process in stopped:
-        with contextlib.suppress(psutil.Error):
-            process.kill()
-
-
-def _processes(mark: str, sessions: set[int], parents: set[int]) -> list[psutil.Process]:
-    found = []
-    for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            related = os.getsid(pid) in sessions or process.ppid() in parents
-            if related or process.environ().get(_MARK, "").startswith(mark):
-                found.append(process)
-    return found
 
 
 class WrapProvider:

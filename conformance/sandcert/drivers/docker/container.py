@@ -137,7 +137,7 @@ class DockerSandbox(FilesByCommand):
         def stop(session: str) -> None:
             timed_out.set()
             with contextlib.suppress(APIError, requests.RequestException):
-                self._api.exec_start(self._api.exec_create(self.id, ["sh", "-c", _KILL, "sh", session, mark]))
+                self._api.exec_start(self._api.exec_create(self.id, ["sh", "-c", _KILL, "sh", session, mark])["Id"])
 
         with self._calling(), contextlib.ExitStack() as stack:
             execution = self._api.exec_create(
@@ -146,7 +146,7 @@ class DockerSandbox(FilesByCommand):
                 stdin=True,
                 environment={**env, "SANDCERT_COMMAND": mark},
                 workdir=posixpath.join(self._folder, cwd) if cwd else None,
-            )
+            )["Id"]
             timer = None
             for number, chunk in self._frames(execution, b"\n" + stdin, stack):
                 session, _, rest = chunk.partition(b"\n")
@@ -165,7 +165,7 @@ class DockerSandbox(FilesByCommand):
             raise self._gone()
         return output.result(state["ExitCode"], timed_out.is_set())
 
-    def _frames(self, execution: Any, stdin: bytes, stack: contextlib.ExitStack) -> Iterator[tuple[int, bytes]]:
+    def _frames(self, execution: str, stdin: bytes, stack: contextlib.ExitStack) -> Iterator[tuple[int, bytes]]:
         reader: Any = self._api.exec_start(execution, socket=True)
         stack.callback(reader._response.close)
         connection = getattr(reader, "_sock", reader)
@@ -178,7 +178,7 @@ class DockerSandbox(FilesByCommand):
 
         threading.Thread(target=feed, daemon=True).start()
         with contextlib.suppress(ConnectionResetError):  # the end of a command that left input unread
-            yield from frames_iter(connection, tty=False)
+            yield from frames_iter(connection, tty=False)  # type: ignore[no-untyped-call]
 
     @contextlib.contextmanager
     def _calling(self) -> Iterator[None]:

@@ -116,7 +116,7 @@ class DockerProvider:
     def _find_image(self) -> Any:
         try:
             with contextlib.suppress(NotFound):
-                return self._api.inspect_image(self._image)
+                return self._client.client.images.get(self._image).attrs
             return self._client.client.images.pull(self._image).attrs
         except DockerException as error:
             cause = getattr(error, "explanation", error)

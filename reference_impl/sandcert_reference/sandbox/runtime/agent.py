@@ -1,6 +1,6 @@
 """Process 1 of a sandbox. When it exits, the kernel ends every other process there and frees the disk."""
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH123
 
 import _thread
 import contextlib

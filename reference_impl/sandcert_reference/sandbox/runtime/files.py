@@ -1,6 +1,6 @@
 """The file API. It runs in the agent, so paths and links mean what they mean to a command, with the same rights."""
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH103, PTH120
 
 import errno
 import os

@@ -6,7 +6,7 @@ looked at it. Unless the sandbox itself listens there, the warden swaps the sock
 The filter only grants: a call that it misses stays in the sandbox's namespace.
 """
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH115, PTH123, PTH208
 
 import contextlib
 import ctypes

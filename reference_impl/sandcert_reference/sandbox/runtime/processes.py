@@ -1,6 +1,6 @@
 """Starts a sandbox's shells, and finds all that one of them has started."""
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH103, PTH123, PTH208
 
 import contextlib
 import fcntl

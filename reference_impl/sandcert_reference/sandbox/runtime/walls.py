@@ -1,6 +1,6 @@
 """What keeps a sandbox in: its own user, namespaces, disk and limits."""
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH101, PTH102, PTH110, PTH112, PTH114, PTH115, PTH116, PTH123, PTH211
 
 import fcntl
 import os
