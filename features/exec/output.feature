@@ -74,10 +74,10 @@ Feature: Output
   Scenario: Large output is whole and in order, or marked as cut
     A build log that silently loses its middle or its end hides the error that mattered.
     When it runs each of these:
-      | command                                                                      | stdout                        | exit code |
-      | seq 1200000 2>/dev/null \| head -c 8388608 > @big; cat @big; rm @big; exit 3 | 8 MiB of numbered lines       | 3         |
-      | head -c 1500000 /dev/zero \| tr '\000' x; echo                               | 1500000 times "x" + "{LF}"    |           |
-      | n=0; while [ $((n += 1)) -le 3000 ]; do echo $n; done                        | 13893 bytes of numbered lines |           |
+      | command                                                                                | stdout                        | exit code |
+      | seq 1187464 > @big; cat @big; rm @big; exit 3                                          | 8 MiB of numbered lines       | 3         |
+      | s=x; for n in $(seq 15); do s=$s$s; done; for n in $(seq 48); do printf $s; done; echo | 1572864 times "x" + "{LF}"    |           |
+      | n=0; while [ $((n += 1)) -le 3000 ]; do echo $n; done                                  | 13893 bytes of numbered lines |           |
     Then each ends as its row says
 
   @EXEC-016 @MUST @slow @about:binary-output @witness:output-passes-through-text
@@ -129,7 +129,7 @@ Feature: Output
     Scenario: Both streams can be large at once
       A service that reads one pipe to its end before the other stalls the command for ever.
       When it runs each of these:
-        | command                                                                               | stdout                  | stderr                  |
-        | head -c 8388608 /dev/zero \| tr '\000' e >&2; echo out                                | "out{LF}"               | 8388608 times "e"       |
-        | seq 200000 2>/dev/null \| head -c 1048576 > @lines; cat @lines >&2 & cat @lines; wait | 1 MiB of numbered lines | 1 MiB of numbered lines |
+        | command                                                                                         | stdout                          | stderr                          |
+        | s=e; for n in $(seq 15); do s=$s$s; done; for n in $(seq 256); do printf $s; done >&2; echo out | "out{LF}"                       | 8388608 times "e"               |
+        | seq 165668 > @lines; cat @lines >&2 & cat @lines; wait                                          | 1048571 bytes of numbered lines | 1048571 bytes of numbered lines |
       Then each ends as its row says

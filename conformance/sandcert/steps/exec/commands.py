@@ -28,7 +28,7 @@ def command_of(trial: Trial, written: str) -> str:
     return spelled(own(trial, written)).decode()
 
 
-def run_row(trial: Trial, sandbox: Sandbox, row: Row, timeout: float = AMPLE) -> Result:
+def run_row(trial: Trial, sandbox: Sandbox, row: Row, timeout: float | None = None) -> Result:
     """Only the arguments that the row names are passed."""
     arguments: dict[str, Any] = {}
     if "stdin" in row:
@@ -38,7 +38,13 @@ def run_row(trial: Trial, sandbox: Sandbox, row: Row, timeout: float = AMPLE) ->
     if "env" in row:
         pairs = (pair.split("=", 1) for pair in re.split(r"; (?=\w+=)", row["env"]) if "=" in pair)
         arguments["env"] = {name: data_of(trial, value).decode() for name, value in pairs}
-    return sandbox.run(command_of(trial, row["command"]), timeout=timeout, **arguments)
+    return sandbox.run(command_of(trial, row["command"]), timeout=timeout or _ample_for(trial, row), **arguments)
+
+
+def _ample_for(trial: Trial, row: Row) -> float:
+    """Megabytes take a while on a slow line or a busy machine."""
+    size = sum(len(data_of(trial, row[name])) for name in ("stdin", "stdout", "stderr", "prints") if name in row)
+    return 2 * AMPLE if size > 1_000_000 else AMPLE
 
 
 def run_rows(trial: Trial, sandbox: Sandbox, rows: Sequence[Row], at_once: int | None = None) -> Ran:

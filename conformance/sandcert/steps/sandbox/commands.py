@@ -57,11 +57,6 @@ def exit_code_is(ran: Outcome[Result], code: int) -> None:
     expect(exact and not result.timed_out, f"exit code {code}", told(result))
 
 
-@then(parsers.re(r"(?P<stream>stdout|stderr) is exactly (?P<written>.+)"))
-def stream_is(trial: Trial, ran: Outcome[Result], stream: str, written: str) -> None:
-    expect_equal(getattr(ran.value(), stream), data_of(trial, written), stream)
-
-
 @then(parsers.re(r"it prints (?P<written>.+)"))
 def prints(trial: Trial, ran: Outcome[Result], written: str) -> None:
     """For requirements that are not about output: white space round it does not count."""
