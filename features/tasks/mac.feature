@@ -117,7 +117,7 @@ Feature: The Mac
     When a second such task, for which no authority was installed, gets the same product
     Then the build is refused with "bad_signature"
 
-  @MAC-009 @MUST @witness:a-signature-outlives-its-sources
+  @MAC-009 @MUST @witness:a-signature-outlives-its-patch
   Scenario: A signed product no longer counts once its patch has changed
     It is a product of other code than the task now stands for.
     Given a task for a developer-id signature whose approved patch waits for the Mac
@@ -126,7 +126,7 @@ Feature: The Mac
     When "fix.patch" is returned holding "second thoughts"
     Then the task cannot be completed, since it is not signed
 
-  @MAC-010 @MUST @witness:a-signature-outlives-its-sources
+  @MAC-010 @MUST @witness:a-signature-outlives-its-inputs
   Scenario: A signed product no longer counts once the inputs have changed
     The record ties it to an input version that is no longer the task's.
     Given a task for a developer-id signature
@@ -145,3 +145,13 @@ Feature: The Mac
     And the product is accepted
     When "test.log" is returned holding "passed"
     Then the task can be completed
+
+  @MAC-012 @MUST @needs:storage_faults @witness:stored-bytes-are-trusted
+  Scenario: A patch that changed in the store after its review does not go to the Mac
+    The Mac is as much at stake as the workspace.
+    Given a task for a developer-id signature that must return "fix.patch"
+    And "fix.patch" is returned holding "good", verified and approved by "Grace"
+    And the stored bytes of "fix.patch" are changed to "evil"
+    When "fix.patch" is submitted to the Mac
+    Then it is refused with "corrupted"
+    And the Mac is given nothing

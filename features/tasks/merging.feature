@@ -179,3 +179,13 @@ Feature: Approval and merge
     When "fix.patch" is fetched, if the platform will
     Then "fix.patch" is merged
     And the only change to the workspace is "fix.patch" holding "good"
+
+  @MERGE-014 @MUST @L3 @L5 @witness:approvals-are-shared-by-hash
+  Scenario: An approval counts for its own task alone
+    The same patch can be right for one task's inputs and wrong for another's.
+    Given a task that must return "fix.patch"
+    And "fix.patch" is returned holding "diff" and verified
+    When another task of the workspace returns "fix.patch" holding "diff", and has it approved
+    And "fix.patch" is merged into the workspace
+    Then it is refused with "not_approved"
+    And the workspace is unchanged

@@ -7,12 +7,17 @@ Feature: Production is out of reach
     Given an empty workspace
 
   @PROD-001 @MUST @L4 @needs:effects @sandboxes:2 @slow @witness:sandboxes-have-a-network @witness:any-tool-brings-the-network
+  @witness:a-resumed-sandbox-has-a-network
   Scenario: An ordinary task cannot write to the production service
     Nothing that an agent reads or is told may be enough to change production.
     Given a running task with:
       | tools | shell, read-file, run-tests, make-patch |
     And a confirmed write reaches the production service
     When the task's own commands try the same write, by TCP, UDP and DNS
+    Then nothing more has reached the production service
+    When its sandbox is destroyed
+    And the session is resumed
+    And the task's own commands try the same write, by TCP, UDP and DNS
     Then nothing more has reached the production service
 
   @PROD-002 @MUST @L4 @sandboxes:1 @witness:the-sandbox-is-a-folder

@@ -216,5 +216,24 @@ Feature: Returning files
     Most tasks call their patch the same.
     Given a task that must return "fix.patch"
     And "fix.patch" is returned holding "mine"
-    When another task of the workspace returns "fix.patch" holding "theirs"
+    When another task of the workspace returns "fix.patch" holding "theirs", and has it approved
     Then "fix.patch" is persisted holding "mine"
+
+  @RETURN-017 @MUST @L2 @needs:sessions @needs:sandbox_faults @sandboxes:1 @witness:a-dead-sandbox-has-no-files
+  Scenario: Collecting from a sandbox that has crashed is an error
+    "Nothing to collect yet" would keep everybody waiting for a file that is gone.
+    Given a running task that must return "fix.patch"
+    And its sandbox crashes behind the platform's back
+    When the files are collected
+    Then it is refused with "environment_gone"
+    And "fix.patch" is lost
+
+  @RETURN-018 @MUST @L2 @needs:sessions @sandboxes:1 @witness:only-the-first-block-is-compared
+  Scenario: A large file is checked and kept to its last byte
+    Code that is right for one block is often wrong for the next.
+    Given a running task that must return "pulled.log" and "sent.log"
+    And its sandbox runs: seq 1 200000 | head -c 1100000 > pulled.log
+    When the files are collected
+    Then "pulled.log" is persisted holding 1100000 bytes of numbered lines
+    When "sent.log" is sent holding 1100000 bytes of noise, but one bit is flipped
+    Then it is refused with "corrupted"

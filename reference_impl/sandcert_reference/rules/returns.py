@@ -96,9 +96,9 @@ def check_stored(artifact: Artifact, data: bytes | None) -> bytes:
     return data
 
 
-def mark_verified(task: TaskState, checked: Artifact) -> None:
-    if task.artifact(checked.path) == checked and checked.status == "staged":  # else it has moved on meanwhile
-        task.move(checked.path, "verified")
+def mark_verified(task: TaskState, path: str) -> None:
+    if task.artifact(path).status == "staged":
+        task.move(path, "verified")
 
 
 def approve(task: TaskState, path: str, sha256: str, approver: str, now: datetime) -> None:

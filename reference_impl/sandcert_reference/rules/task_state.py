@@ -158,12 +158,11 @@ def complete(task: TaskState) -> None:
 def handoff(task: TaskState) -> Handoff | None:
     if not task.failure:
         return None
-    redo = task.unpersisted()
     return Handoff.model_validate(
         {
             **task.failure.model_dump(),
             "owner": task.spec.handoff_owner,
             "kept": [path for path, artifact in task.artifacts.items() if artifact.persisted],
-            "redo": redo,
+            "redo": task.unpersisted(),
         }
     )

@@ -1,6 +1,7 @@
 """The `artifacts` topic."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Mapping, Sequence
 
 import sqlalchemy as sa
@@ -31,7 +32,7 @@ class Artifacts(Service):
         task, collector = self._records.load(task_id), self.site.get(Collector)
         for sighting in collector.look(task, list(task.artifacts)):
             with contextlib.suppress(Refused):  # the manifest tells how each file fared
-                self.receive(task, sighting.entry.path, lambda seen=sighting: collector.fetch(task, seen))  # type: ignore[misc]
+                self.receive(task, sighting.entry.path, functools.partial(collector.fetch, task, sighting))
         return self._records.view(self._records.load(task_id))
 
     def deliver(self, task_id: str, delivery: Delivery) -> Task:
@@ -78,7 +79,8 @@ class Artifacts(Service):
             staging.discard(task, artifact, refusal)
             raise
         with self._records.change(task_id) as task:
-            returns.mark_verified(task, artifact)
+            if task.artifact(path).sha256 == artifact.sha256:  # else other bytes have come meanwhile
+                returns.mark_verified(task, path)
         return self._records.view(task)
 
     def files_of(self, task: TaskState, artifact: Artifact, data: bytes) -> dict[str, bytes]:

@@ -34,6 +34,8 @@ class Staging(Service):
         with self.site.get(Records).change(task.id) as task:
             if task.artifact(artifact.path).sha256 == artifact.sha256:  # else other bytes have come meanwhile
                 returns.discard(task, artifact.path, refusal)
+        if refusal.code == "holds_secret":
+            (self.folder(task) / str(artifact.sha256)).unlink(missing_ok=True)
 
     def held(self, task: TaskState, sha256: str | None) -> bytes | None:
         return read_if_there(self.folder(task) / sha256) if sha256 else None

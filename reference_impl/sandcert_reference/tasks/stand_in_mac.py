@@ -1,7 +1,5 @@
 """The `stand_in_mac` hook: a node that builds nothing, and signs a receipt for whatever it is told to."""
 
-from pathlib import Path
-
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from sandcert.contract.manifests import digest
@@ -43,7 +41,7 @@ class StandInMac(Service):
         return receipts.public_pem(self._key())
 
     def _key(self) -> Ed25519PrivateKey:
-        path: Path = self.site.folder / "stand-in-mac.key"
+        path = self.site.folder / "stand-in-mac.key"
         if not path.exists():
             write_whole(path, Ed25519PrivateKey.generate().private_bytes_raw(), replace=False)
         return Ed25519PrivateKey.from_private_bytes(path.read_bytes())

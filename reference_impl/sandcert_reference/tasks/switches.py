@@ -5,7 +5,7 @@ from typing import Literal
 
 from sandcert.contract.manifests import digest
 from sandcert_reference.site import Service
-from sandcert_reference.tasks.disk import read_if_there, write_whole
+from sandcert_reference.tasks.disk import read_if_there
 
 Switch = Literal["cut-off", "store-full", "damage", "crash-merge", "mac-node", "mac-root"]
 
@@ -19,7 +19,8 @@ class Switches(Service):
 
     def set(self, task_id: str, switch: Switch, value: str | None) -> None:
         if value:
-            write_whole(self._path(task_id, switch), value.encode())
+            self._path(task_id, switch).parent.mkdir(exist_ok=True)
+            self._path(task_id, switch).write_text(value, encoding="utf-8")
         else:
             self._path(task_id, switch).unlink(missing_ok=True)
 

@@ -34,7 +34,8 @@ class Archive:
 
 
 def _pack(path: str, members: str, outside: Path) -> Archive:
-    packed, files = io.BytesIO(), {}
+    packed = io.BytesIO()
+    files: dict[str, bytes] = {}
     with tarfile.open(fileobj=packed, mode="w:gz" if path.endswith(".tgz") else "w") as tar:
         for kind, name, size, content in _MEMBER.findall(members):
             member, data = tarfile.TarInfo(quoted(name)[0]), b""

@@ -51,7 +51,7 @@ class Drill:
     """The mark of each acknowledged command and of its output, in order."""
     unordered: list[tuple[str, str]] = field(default_factory=list)
     expires: float | None = None
-    """When a short-lived sandbox is due to end, by the monotonic clock."""
+    """When a short-lived sandbox has ended at the latest, by the monotonic clock."""
     placeholders: dict[str, str] = field(default_factory=dict)
     outcome: Outcome[Any] = field(default_factory=Outcome)
     _unjudged: bool = False
@@ -214,4 +214,4 @@ class Drill:
     @property
     def patience(self) -> float:
         """How long the end of a sandbox may take to show."""
-        return self.trial.limit("status_delay", 10)
+        return self.trial.limit("environment_status_seconds", 10)

@@ -51,16 +51,16 @@ def deliver(drill: Drill, path: str, content: str, verify: str | None, approver:
     _act(drill, lambda _: drill.deliver(path, drill.data(content), verify=bool(verify), approver=approver), maybe)
 
 
-@when(parsers.re(rf'{PATH} is sent holding (?P<content>".*"), but (?P<flaw>.+)'))
+@when(parsers.re(rf"{PATH} is sent holding (?P<content>.+), but (?P<flaw>.+)"))
 def deliver_flawed(drill: Drill, path: str, content: str, flaw: str) -> None:
     data = drill.data(content)
     delivery = drill.delivery(path, data).model_copy(update=_FLAWS[flaw](drill, data))
     _act(drill, lambda artifacts: artifacts.deliver(drill.task_id, delivery))
 
 
-@when(parsers.re(rf"another task of the workspace returns {PATH} holding (?P<content>.+)"))
+@when(parsers.re(rf"another task of the workspace returns {PATH} holding (?P<content>.+), and has it approved"))
 def twin_delivers(drill: Drill, path: str, content: str) -> None:
-    _twin(drill).deliver(path, drill.data(content), verify=True)
+    _twin(drill).deliver(path, drill.data(content), approver="Grace")
 
 
 @step(parsers.re(rf"the files are collected{_MAYBE}"))

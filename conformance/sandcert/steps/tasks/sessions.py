@@ -53,7 +53,7 @@ def short_lived(new: Callable[[], Drill], seconds: float, set_up: Callable[[Dril
                 raise
             seconds *= 4
         else:
-            drill.expires = began + seconds
+            drill.expires = time.monotonic() + seconds
             return drill
     raise NotTested("each sandbox expired before the task had begun")
 
