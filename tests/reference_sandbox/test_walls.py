@@ -93,7 +93,7 @@ def test_a_caller_without_the_key_gets_nothing_and_holds_up_nobody(sandbox):
     with socket.socket(socket.AF_UNIX) as silent, socket.socket(socket.AF_UNIX) as stranger:
         silent.connect(f"\0{name}")
         stranger.connect(f"\0{name}")
-        stranger.sendall(bytes(wire.KEY_BYTES) + wire.frame("destroy"))
+        wire.send(stranger, "destroy", key=bytes(wire.KEY_BYTES))
         with pytest.raises((EOFError, ConnectionError)):
             wire.receive(stranger)
         assert sandbox.alive()

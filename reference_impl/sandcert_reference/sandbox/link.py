@@ -42,7 +42,7 @@ class Link:
     def request(self, operation: str, *arguments: object) -> socket.socket:
         connection = self._connect()
         try:
-            connection.sendall(self.key + wire.frame(operation, *arguments), socket.MSG_NOSIGNAL)
+            wire.send(connection, operation, *arguments, key=self.key)
         except ConnectionError:
             connection.close()
             raise self._gone() from None

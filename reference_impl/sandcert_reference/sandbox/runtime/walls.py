@@ -34,7 +34,7 @@ def become_sandbox_user() -> None:
         os.setresuid(_NOBODY, _NOBODY, _NOBODY)
         linux.prctl(linux.SET_DUMPABLE, 1)
     user, group = os.geteuid(), os.getegid()
-    if os.stat("/proc/sys/kernel").st_uid == user:
+    if user == os.stat("/proc/sys/kernel").st_uid == 0:
         raise PermissionError("this is the host's root, with no other user to become")
     linux.call("unshare", linux.NEW_USER | linux.NEW_PID)
     _write("/proc/self/setgroups", "deny")

@@ -7,19 +7,18 @@ from collections.abc import Sequence
 from typing import Any
 
 KEY_BYTES = 32
+_WORTH_A_COPY = 1 << 16
 _LENGTH = struct.Struct("!Q")
 
 
-def frame(*message: Any) -> bytes:
+def send(connection: socket.socket, *message: Any, key: bytes = b"", descriptors: Sequence[int] = ()) -> None:
     body = marshal.dumps(message)
-    return _LENGTH.pack(len(body)) + body
-
-
-def send(connection: socket.socket, *message: Any, descriptors: Sequence[int] = ()) -> None:
+    head = key + _LENGTH.pack(len(body))
     if descriptors:
-        socket.send_fds(connection, [frame(*message)], descriptors)
-    else:
-        connection.sendall(frame(*message), socket.MSG_NOSIGNAL)
+        socket.send_fds(connection, [head, body], descriptors)
+        return
+    for part in (head + body,) if len(body) < _WORTH_A_COPY else (head, body):
+        connection.sendall(part, socket.MSG_NOSIGNAL)
 
 
 def receive(connection: socket.socket) -> Any:
