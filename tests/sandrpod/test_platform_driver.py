@@ -135,12 +135,15 @@ def test_removing_an_organisation_leaves_no_agent_sandbox_or_key(tape, platform,
 def test_what_would_only_test_the_driver_is_unsupported(platform, organisation, alice):
     admin = platform.organisations.add_user(organisation, "Ada", "admin").id
     name = platform.machine_lab.attach(alice, MachineSetup()).sandbox_id
+    stranger = platform.organisations.add_user(platform.organisations.create("Other"), "Eve", "admin").id
     assert platform.decisions.search(admin, DecisionFilter(sandbox_id=name)).decisions == []
+    status = platform.machines.status(admin, name)
+    assert (status.status, status.os, Path(status.work_dir).name) == ("online", "linux", "work")
 
     for call in (
         lambda: platform.decisions.search(alice, DecisionFilter(sandbox_id=name)),
         lambda: platform.decisions.search(admin, DecisionFilter(sandbox_id=name, verdict="deny")),
-        lambda: platform.machines.run(admin, name, "true"),
+        lambda: platform.machines.run(stranger, name, "true"),
         lambda: platform.machine_lab.attach(alice, MachineSetup(), "a ticket"),
     ):
         with pytest.raises(Unsupported):
@@ -169,9 +172,10 @@ def test_the_receiver_keeps_one_of_each_event_and_can_be_disturbed():
     assert (kept.sandbox_id, kept.verdict, kept.path, kept.access) == ("pc", "deny", "/x", "r")
 
 
-def test_the_owner_gives_the_scripted_answers_and_then_none(tmp_path_factory):
+@pytest.mark.parametrize(("patient", "unanswered"), [(True, b""), (False, b'{"response": "timeout"}\n')])
+def test_the_owner_gives_the_scripted_answers_and_then_none(tmp_path_factory, patient, unanswered):
     path = tmp_path_factory.mktemp("ask") / "socket"
-    owner = Owner(path, ["allow_once"])
+    owner = Owner(path, ["allow_once"], patient=patient)
 
     def ask():
         with socket.socket(socket.AF_UNIX) as connection:
@@ -181,7 +185,7 @@ def test_the_owner_gives_the_scripted_answers_and_then_none(tmp_path_factory):
             return connection.recv(100)
 
     try:
-        assert (json.loads(ask()), ask()) == ({"response": "allow_once"}, b"")
+        assert (json.loads(ask()), ask()) == ({"response": "allow_once"}, unanswered)
     finally:
         owner.close()
     assert owner.asked == [Prompt(path="/x", access="w")] * 2

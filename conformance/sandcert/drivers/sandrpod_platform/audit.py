@@ -90,7 +90,7 @@ class Decisions:
 
     def search(self, actor: str, where: DecisionFilter, limit: int = 100, cursor: str | None = None) -> DecisionPage:
         user = self._people.get(actor).user
-        ours = [name for each in self._people.members(user.organisation) for name in each.sandboxes]
+        ours = self._people.sandboxes_of(user.organisation)
         name = where.sandbox_id or ""
         if user.role != "admin" or name not in ours or where != DecisionFilter(sandbox_id=name):
             raise Unsupported("SandrPod has no search of decisions")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 import tempfile
 import time
@@ -63,7 +64,7 @@ class Lab:
             machine.agent.kill()
             _add_rules(machine.data / "permissions.json", folder, setup)
         if setup.mcp_json is not None:
-            _allow_mcp(machine.data, setup.mcp_json)
+            _write_mcp_json(machine.data, setup.mcp_json)
         machine.start()
         return AttachedMachine(sandbox_id=name, folder=str(folder))
 
@@ -121,9 +122,9 @@ class Lab:
             **({"SANDRPOD_PERMISSION_MODE": setup.mode} if setup.mode else {}),
         }
         agent = Agent(self._program, api, name, folder, private)
-        machine = self._machines[name] = _Machine(
-            user, api, agent, Owner(private / "ask", setup.answers), inbox, settings
-        )
+        owner = Owner(private / "ask", setup.answers, patient=setup.patient)
+        machine = self._machines[name] = _Machine(user, api, agent, owner, inbox, settings)
+        person.may_allow_sessions |= "allow_session" in setup.answers
         person.sandboxes.append(name)
         return machine
 
@@ -148,12 +149,7 @@ def _add_rules(store: Path, folder: Path, setup: MachineSetup) -> None:
     store.write_text(json.dumps(rules))
 
 
-def _allow_mcp(data: Path, mcp_json: str) -> None:
-    """With the gate on, a server starts only with its owner's consent, which writing it down stands for here."""
+def _write_mcp_json(data: Path, text: str) -> None:
+    """As it is, except that SandrPod has its own spelling of `"disabled": true`."""
     data.mkdir(exist_ok=True)
-    (data / "mcp.json").write_bytes(mcp_json.encode())
-    try:
-        names = list(json.loads(mcp_json.encode())["mcpServers"])
-    except (ValueError, KeyError, TypeError):
-        names = []
-    (data / "mcp_grants.json").write_text(json.dumps({"version": 1, "servers": dict.fromkeys(names, True)}))
+    (data / "mcp.json").write_bytes(re.sub(r'"disabled":\s*true', '"sandrpod": {"enabled": false}', text).encode())

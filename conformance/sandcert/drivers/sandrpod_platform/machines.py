@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from sandcert.contract.errors import Refused, Unsupported
 from sandcert.contract.platform.machines import CommandResult, FolderEntry, MachineStatus, TerminalOutput
-from sandcert.drivers.sandrpod.api import Api, ApiError
+from sandcert.drivers.sandrpod.api import Api, ApiError, path_of
 from sandcert.drivers.sandrpod.process import Managed
 from sandcert.drivers.sandrpod_platform.people import People
 from sandcert.drivers.sandrpod_platform.terminal import Terminal
 
 # 502 is a tunnel that has broken, and 503 one that the server has given up.
 _REFUSALS = {403: "denied", 404: "not_found", 502: "offline", 503: "offline"}
+_ONE_ORGANISATION = "SandrPod has one organisation, so an admin is everyone's"
 _NO_TERMINAL = b"Failed to create PTY session"
 
 
@@ -33,11 +34,10 @@ def refusals() -> Iterator[None]:
 @contextlib.contextmanager
 def acting(people: People, actor: str, sandbox_id: str, session: str = "") -> Iterator[Api]:
     person = people.get(actor)
-    if session:
+    if session and person.may_allow_sessions:  # to no other answer does a session matter
         raise Unsupported("no call of SandrPod's carries a session to the gate")
-    colleagues = [each for each in people.members(person.user.organisation) if each is not person]
-    if person.user.role == "admin" and any(sandbox_id in each.sandboxes for each in colleagues):
-        raise Unsupported("SandrPod has no admins of one organisation")
+    if person.user.role == "admin" and sandbox_id not in people.sandboxes_of(person.user.organisation):
+        raise Unsupported(_ONE_ORGANISATION)
     with refusals():
         yield person.api
 
@@ -75,19 +75,23 @@ class Machines:
 
     def status(self, actor: str, sandbox_id: str) -> MachineStatus:
         with acting(self._people, actor, sandbox_id) as api:
-            record = api.record(sandbox_id)
-        if record is None:
-            raise Refused("not_found", "SandrPod shows this user no such sandbox")
-        status = "online" if record["state"] == "RUNNING" else "offline"
-        return MachineStatus(status=status, os=record.get("os", ""), arch=record.get("arch", ""))
+            record = api.call("GET", path_of(sandbox_id)).json()
+        facts = {"os": record.get("os", ""), "arch": record.get("arch", "")}
+        if record["state"] != "RUNNING":
+            return MachineStatus(status="offline", **facts)
+        with contextlib.suppress(ApiError):  # only the agent knows it, and the record may be stale
+            facts["work_dir"] = api.toolbox("GET", sandbox_id, "info").json()["work_dir"]
+        return MachineStatus(status="online", **facts)
 
     def visible(self, actor: str) -> list[str]:
-        return self._people.get(actor).api.names()
+        person = self._people.get(actor)
+        if person.user.role == "admin":
+            raise Unsupported(_ONE_ORGANISATION)
+        return person.api.names()
 
     def delete(self, actor: str, sandbox_id: str) -> None:
         with acting(self._people, actor, sandbox_id) as api:
-            if not api.delete(sandbox_id):
-                raise Refused("not_found", "SandrPod shows this user no such sandbox")
+            api.call("DELETE", path_of(sandbox_id))
 
 
 class Terminals:

@@ -15,9 +15,9 @@ _TOKENS = "/api/v1/tokens"
 class Person:
     user: User
     api: Api
-    """With a key of the role `user`, whatever the person's role: SandrPod's admins rule over everyone."""
     sandboxes: list[str] = field(default_factory=list)
     """Those attached for this person, oldest first."""
+    may_allow_sessions: bool = False
 
 
 class People:
@@ -40,11 +40,11 @@ class People:
 
     def add_user(self, organisation: str, name: str, role: Role) -> User:
         user = User(id=f"sandcert-{secrets.token_hex(6)}", organisation=organisation, role=role, name=name)
-        self._people[user.id] = Person(user, self._issue(user.id, "user"))
+        self._people[user.id] = Person(user, self._issue(user.id, "admin" if role == "admin" else "user"))
         return user
 
     def remove(self, organisation: str) -> None:
-        for person in self.members(organisation):
+        for person in self._members(organisation):
             self._remove(person.user.id)
 
     def remove_all(self) -> None:
@@ -56,8 +56,11 @@ class People:
             raise Refused("not_found", "there is no such user")
         return self._people[user]
 
-    def members(self, organisation: str) -> list[Person]:
+    def _members(self, organisation: str) -> list[Person]:
         return [each for each in list(self._people.values()) if each.user.organisation == organisation]
+
+    def sandboxes_of(self, organisation: str) -> list[str]:
+        return [name for each in self._members(organisation) for name in each.sandboxes]
 
     def for_agent(self, user: str) -> Api:
         """Only an admin's key can register an agent; this one bears the user's name."""
