@@ -125,3 +125,19 @@ Feature: Dedicated sandboxes
       | docker       |         | base:1  |
       | docker       | tools:2 | tools:2 |
       | agent_direct |         |         |
+
+  @DEDICATED-010 @MUST @witness:dedicated-ticket-is-reusable
+  Scenario: A dedicated machine's ticket binds its own entry, once
+    An organisation has many such entries. Being allowed to ask again does not make a ticket reusable.
+    Given an organisation with the admin Ada
+    And Ada creates the team's sandbox
+    And Ada asks for a ticket for the team's sandbox
+    When Ada asks for a ticket for the team's sandbox
+    And Ada creates another dedicated sandbox
+    And the machine "builder" redeems the team's ticket
+    Then the team's sandbox is bound to the machine "builder"
+    When the machine "intruder" redeems the team's ticket
+    Then it is refused as "ticket_used or ticket_invalid"
+    When the machine "intruder" redeems the team's first ticket
+    Then it is refused as "ticket_used, ticket_invalid or slot_taken"
+    And the team's sandbox is bound to the machine "builder"

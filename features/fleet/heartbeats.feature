@@ -160,3 +160,27 @@ Feature: Heartbeats
         | Alice's credential with a character changed near the end |
         | Alice's credential with its last 8 characters cut off    |
         | Alice's credential with nothing left of it               |
+
+    @BEAT-012 @MUST @witness:replay-ends-credential
+    Scenario: A refused replay of its ticket does not lock the rightful machine out
+      Otherwise anyone who finds a spent ticket can take that computer off the air.
+      Given an organisation with Alice
+      And Alice has an online machine
+      When the machine "intruder" redeems Alice's ticket
+      Then it is refused as "ticket_used or ticket_invalid"
+      When Alice's machine beats
+      Then Alice's sandbox is "online"
+
+    @BEAT-013 @MUST @needs:clock @witness:offline-frees-slot
+    Scenario: A sandbox that is offline is still bound
+      Switching a laptop off must not open its slot, or its spent ticket, to another machine.
+      Given an organisation with Alice
+      And time stands still
+      And Alice has an online machine
+      And the timeout plus a status sync passes
+      And Alice's sandbox is "offline"
+      When the machine "intruder" redeems Alice's ticket
+      Then it is refused as "ticket_used, ticket_invalid or ticket_expired"
+      When Alice asks for a ticket
+      Then it is refused as "slot_taken"
+      And Alice's sandbox is bound to the machine "laptop"

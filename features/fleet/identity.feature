@@ -44,11 +44,15 @@ Feature: Identity
   @witness:placeholder-is-admin
   Scenario: An unknown sender gets a placeholder user, once
     A placeholder is a member whose provider is `auto_provisioned`. Its address ends in `.invalid`, so that no mail
-    or password reset ever reaches a stranger.
+    or password reset ever reaches a stranger. Each is a new user.
     Given an organisation with Alice
+    And another organisation with Eve
     Then "stranger" on wecom in Alice's organisation resolves to a placeholder
     And "stranger" on wecom in Alice's organisation resolves to the same placeholder again
-    And "another stranger" on wecom in Alice's organisation resolves to a placeholder
+    And "stranger" on feishu in Alice's organisation resolves to a placeholder
+    And "stranger" on wecom in Eve's organisation resolves to a placeholder
+    And "ou_7d8a6e6df7621556ce0d21922b676706_a" on feishu in Alice's organisation resolves to a placeholder
+    And "ou_7d8a6e6df7621556ce0d21922b676706_b" on feishu in Alice's organisation resolves to a placeholder
 
   @IDENTITY-005 @MUST @witness:placeholder-checked-then-made
   Scenario: Simultaneous first messages make one placeholder

@@ -46,3 +46,13 @@ Feature: Lists of sandboxes
     When each of Alice, Bob, Carol, Dan and Erin has a pending sandbox
     Then in pages of 2, the list "all" shows Ada the sandboxes of Alice, Bob, Carol, Dan and Erin
     And in pages of 5, the list "all" shows Ada the sandboxes of Alice, Bob, Carol, Dan and Erin
+
+  @LIST-005 @MUST @needs:heartbeats @needs:clock @witness:vanished-agent-stays-online
+  Scenario: A list shows each sandbox's present status
+    It is where an admin looks for the machines that have dropped out.
+    Given an organisation with Alice and the admin Ada
+    And time stands still
+    And Alice has an online machine
+    And the list "all" tells Ada that Alice's sandbox is "online"
+    When the timeout plus a status sync passes
+    Then the list "all" tells Ada that Alice's sandbox is "offline"

@@ -100,21 +100,36 @@ Feature: Messages and install links
       Then it succeeds
 
     @MESSAGE-008 @MUST @needs:enrollment @needs:heartbeats @witness:link-reused-when-used
-    Scenario: A ticket that was used is never sent again
+    Scenario Outline: A ticket that was used or revoked is never sent again
       Someone who unbinds and starts over within ten minutes must not get the spent link.
       Given Sam writes on wecom in English
-      And Sam installs from the link
+      And Sam <then>
       And Ada revokes Sam's sandbox
       When Sam writes on wecom in English
       Then Sam has been sent 2 different links
       When Sam installs from the link
       Then it succeeds
 
+      Examples:
+        | then                   |
+        | installs from the link |
+        | asks for a ticket      |
+
     @MESSAGE-009 @SHOULD @witness:link-for-every-message
     Scenario: Simultaneous first messages get one link
       The throttle must hold when it is needed most.
       When in each of 3 rounds, a new sender writes 6 messages at once
       Then in every round all calls succeeded with the same answer
+
+    @MESSAGE-013 @MUST @witness:link-throttled-by-sender-id
+    Scenario: Two people with the same id never share a link
+      Whoever installed from it would put their computer in the other's slot.
+      Given another organisation with the admin Eva
+      And Eva sets public_base_url to "https://agents.example.com"
+      When Sam writes as "zhangsan" on wecom in Ada's organisation
+      And Tom writes as "zhangsan" on feishu in Ada's organisation
+      And Una writes as "zhangsan" on wecom in Eva's organisation
+      Then Sam, Tom and Una are different users with different links
 
   Rule: A link that cannot work is reported, not sent
 

@@ -165,3 +165,28 @@ Feature: Organisation settings
       Then it is refused as "disabled"
       When Ada revokes Alice's sandbox
       Then Alice's sandbox is "revoked"
+
+    @SETTING-016 @MUST @needs:enrollment @needs:dedicated @witness:switch-spares-dedicated
+    Scenario Outline: Switching off stops the binding of dedicated machines
+      No new machine may join while an incident is looked into.
+      Given an organisation with the admin Ada
+      And Ada creates the team's sandbox
+      And Ada asks for a ticket for the team's sandbox
+      When Ada switches sandboxes off
+      And <act>
+      Then it is refused as "disabled"
+
+      Examples:
+        | act                                             |
+        | Ada asks for a ticket for the team's sandbox    |
+        | the machine "builder" redeems the team's ticket |
+
+    @SETTING-017 @MUST @needs:enrollment @needs:process @witness:switch-in-memory
+    Scenario: A restart does not switch sandboxes back on
+      A restart is often the next thing that is tried in an incident.
+      Given an organisation with Alice and the admin Ada
+      And Alice asks for a ticket
+      And Ada switches sandboxes off
+      When the platform restarts
+      And Alice asks for a ticket
+      Then it is refused as "disabled"

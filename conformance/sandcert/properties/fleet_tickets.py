@@ -51,8 +51,16 @@ def pick(made: Sequence[T], ago: int) -> T:
 
 class TicketMachine(Machine):
     ALWAYS: ClassVar[list[list[Move]]] = [
+        # Tried first, under any seed. They ask no precondition, so a move that lacks its hook does nothing.
         [("issue", {"user": "Bob"}), ("issue", {"user": "Bob"}), ("redeem", {"ago": 0}), ("redeem", {"ago": 1})],
         [("enrol", {"user": "Eve"}), ("revoke", {"user": "Eve", "ago": 0}), ("issue", {"user": "Eve"})],
+        [
+            ("issue", {"user": "Alice"}),
+            ("wait", {"span": "a ticket's life less 1 second"}),
+            ("restart", {}),
+            ("wait", {"span": "1 second"}),
+            ("redeem", {"ago": 0}),
+        ],
     ]
 
     def __init__(self, scenario: Fleet) -> None:
@@ -170,11 +178,12 @@ class TicketMachine(Machine):
     @move(span=_SPANS)
     def wait(self, span: str) -> None:
         self.tell(f"{span} passes")
-        if self.exact:  # a fixed sequence does not ask the precondition
+        if self.exact:
             self.timeline.let_pass(span)
 
     @precondition(lambda self: self.slots and self.trial.has("process"))
     @move()
     def restart(self) -> None:
         self.tell("the platform restarts")
-        self.trial.topic(Process).restart()
+        if self.trial.has("process"):
+            self.trial.topic(Process).restart()

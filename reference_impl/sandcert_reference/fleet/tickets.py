@@ -20,7 +20,7 @@ from sandcert_reference.site import Service
 from sandcert_reference.store.fleet import enrollments
 
 PURPOSE = "sandbox-enrollment"
-_TICKETS = sa.select(enrollments.c["jti", "sandbox_id", "issued_to", "expires_at"])
+_TICKETS = sa.select(enrollments.c.jti, enrollments.c.sandbox_id, enrollments.c.issued_to, enrollments.c.expires_at)
 _BY_JTI = _TICKETS.where(enrollments.c.jti == sa.bindparam("key"))
 _NEWEST = _TICKETS.where(enrollments.c.sandbox_id == sa.bindparam("key")).order_by(enrollments.c.expires_at.desc())
 

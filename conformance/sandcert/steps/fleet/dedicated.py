@@ -2,8 +2,8 @@
 
 from typing import cast
 
-from sandcert.contract.platform.enrollment import Dedicated, Inventory, MachineKind, Scope
-from sandcert.engine.checks import expect, expect_equal
+from sandcert.contract.platform.enrollment import Dedicated, FleetSandbox, Inventory, MachineKind, Scope
+from sandcert.engine.checks import Mismatch, expect, expect_equal
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import TEAM, Fleet, act, computer, fact
 
@@ -61,16 +61,26 @@ def asks_for_list(fleet: Fleet, user: str, text: str) -> None:
     fleet.trial.topic(Inventory).sandboxes(fleet.id_of(user), cast(Scope, text))
 
 
+def _listed(fleet: Fleet, user: str, scope: str, count: int) -> list[FleetSandbox]:
+    found, cursor = [], None
+    for _ in range(_MOST_PAGES):
+        page = fleet.trial.topic(Inventory).sandboxes(fleet.id_of(user), cast(Scope, scope), cursor, count)
+        expect(len(page.sandboxes) <= count, f"at most {count} on a page", f"{len(page.sandboxes)}")
+        found += page.sandboxes
+        if (cursor := page.next) is None:
+            return found
+    raise Mismatch("the pages to end", f"more than {_MOST_PAGES}")
+
+
+@fact('the list "<scope>" tells <user> that <holder>\'s sandbox is "<text>"')
+def list_has_status(fleet: Fleet, scope: str, user: str, holder: str, text: str) -> None:
+    shown = [each.status for each in _listed(fleet, user, scope, 50) if each.id == fleet.sandbox_ids[holder]]
+    expect_equal(shown, [text], f"the listed status of {holder}'s sandbox")
+
+
 @fact('in pages of <count>, the list "<text>" shows <user> the sandboxes of <holders>')
 def paged_list_shows(fleet: Fleet, count: int, text: str, user: str, holders: str) -> None:
-    shown, cursor = [], None
-    for _ in range(_MOST_PAGES):
-        page = fleet.trial.topic(Inventory).sandboxes(fleet.id_of(user), cast(Scope, text), cursor, count)
-        expect(len(page.sandboxes) <= count, f"at most {count} on a page", f"{len(page.sandboxes)}")
-        shown += [each.id for each in page.sandboxes]
-        if (cursor := page.next) is None:
-            break
-    expect(cursor is None, "the pages to end", f"more than {_MOST_PAGES}")
+    shown = [each.id for each in _listed(fleet, user, text, count)]
     names = {sandbox_id: holder for holder, sandbox_id in fleet.sandbox_ids.items()}
     if fleet.tenancy.is_declared(fleet.users[user].organisation):  # it may hold others from before
         shown = [each for each in shown if each in names]

@@ -4,13 +4,14 @@ import base64
 import hmac
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from sandcert.engine.checks import NotApplicable
 
 
 def spoil(token: str, how: str) -> str:
-    plain = {
+    plain: dict[str, Callable[[], str]] = {
         "with a character changed in the middle": lambda: _changed(token, len(token) // 2),
         # Not the very last: in base64 that one has bits that do not count.
         "with a character changed near the end": lambda: _changed(token, max(len(token) - 6, 0)),

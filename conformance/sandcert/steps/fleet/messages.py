@@ -16,10 +16,9 @@ _MARKUP = re.compile(r"\]\(|</\w+>|\*\*|`")
 _INTERNAL_HOST = re.compile(r"[^.]*|127\..*|0\.0\.0\.0|.*\.(docker\.internal|containers\.internal|svc|cluster\.local)")
 
 
-def deliver(fleet: Fleet, sender: str, channel: str, language: Language, orchestrator: Orchestrator) -> Reply:
-    reply = fleet.trial.topic(Messages).deliver(
-        fleet.organisations[0], channel, fleet.tenancy.fresh(sender), language, orchestrator
-    )
+def deliver(fleet: Fleet, organisation: str, channel: str, sender: str, language: Language = "en") -> Reply:
+    messages = fleet.trial.topic(Messages)
+    reply = messages.deliver(organisation, channel, fleet.tenancy.fresh(sender), language, Orchestrator())
     fleet.conceal(_token(reply))
     return reply
 
@@ -39,9 +38,21 @@ def _prose(reply: Reply) -> str:
 
 @act("<user> writes on <channel> in <language>")
 def writes(fleet: Fleet, user: str, channel: str, language: str) -> None:
-    reply = deliver(fleet, user, channel, _LANGUAGES[language], Orchestrator())
+    reply = deliver(fleet, fleet.organisations[0], channel, user, _LANGUAGES[language])
     fleet.users.setdefault(user, User(id=reply.user, organisation=fleet.organisations[0]))
     fleet.replies.setdefault(user, []).append(reply)
+
+
+@act('<user> writes as "<text>" on <channel> in <other>\'s organisation')
+def writes_as(fleet: Fleet, user: str, text: str, channel: str, other: str) -> None:
+    fleet.replies[user] = [deliver(fleet, fleet.users[other].organisation, channel, text)]
+
+
+@fact("<people> are different users with different links")
+def all_differ(fleet: Fleet, people: str) -> None:
+    replies = [_latest(fleet, user) for user in words(people)]
+    counts = len({reply.user for reply in replies}), len({reply.link for reply in replies if reply.link})
+    expect_equal(counts, (len(replies),) * 2, "the numbers of different users and links")
 
 
 @act('the machine "<hostname>" redeems the ticket in <user>\'s <which> link')

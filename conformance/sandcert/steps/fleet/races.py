@@ -7,7 +7,7 @@ from typing import Any
 
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform.enrollment import Dedicated
-from sandcert.contract.platform.routing import Identity, Orchestrator
+from sandcert.contract.platform.routing import Identity
 from sandcert.engine.checks import Outcome, attempt, expect, expect_equal
 from sandcert.engine.guard import together
 from sandcert.steps.fleet.messages import deliver
@@ -151,7 +151,7 @@ def race_to_resolve(fleet: Fleet, rounds: int, channel: str, count: int) -> list
 @act("in each of <rounds> rounds, a new sender writes <count> messages at once")
 def race_to_write(fleet: Fleet, rounds: int, count: int) -> list[Round]:
     def write(sender: str) -> tuple[str, str | None]:
-        reply = deliver(fleet, sender, "wecom", "en", Orchestrator())
+        reply = deliver(fleet, fleet.organisations[0], "wecom", sender)
         expect(reply.link, "an install link", reply)
         return reply.user, reply.link
 
