@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from pydantic import Field
+
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform import Record
 from sandcert.contract.platform.enrollment import Computer
@@ -45,9 +47,9 @@ class Reply(Record):
     data: bytes = b""
     closed: bool = False
     result: CommandResult | None = None
-    entries: list[FolderEntry] = []
-    prompts: list[Prompt] = []
-    grants: list[Grant] = []
+    entries: list[FolderEntry] = Field(default_factory=list)
+    prompts: list[Prompt] = Field(default_factory=list)
+    grants: list[Grant] = Field(default_factory=list)
     mcp: McpStatus | None = None
 
 

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from sandcert.contract.platform import Record, topic
 from sandcert.contract.platform.machines import Answer, Grant, Prompt
 
@@ -84,11 +86,12 @@ class McpServer(Record):
     ready: bool
     tools: int = 0
     error: str = ""
+    """Why it is not ready. Empty while it is still starting."""
 
 
 class McpStatus(Record):
     state: McpState
-    servers: list[McpServer] = []
+    servers: list[McpServer] = Field(default_factory=list)
     """Those that are not disabled."""
     tools: int = 0
     """Of the servers that are ready."""

@@ -8,6 +8,8 @@
 from datetime import datetime
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from sandcert.contract.platform import Record, topic
 
 GateMode = Literal["off", "prompt", "strict"]
@@ -119,8 +121,8 @@ class MachineSetup(Record):
     `work` is the agent's work folder and `home` its user's home.
     """
 
-    files: dict[str, bytes] = {}
-    links: dict[str, str] = {}
+    files: dict[str, bytes] = Field(default_factory=dict)
+    links: dict[str, str] = Field(default_factory=dict)
     """Symbolic links, and what each points to. That need not exist."""
     mode: GateMode | None = None
     """None leaves the agent's default."""

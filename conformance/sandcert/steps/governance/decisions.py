@@ -1,5 +1,6 @@
 """What the gate's decisions on a test machine leave in the two audit streams."""
 
+import functools
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
@@ -42,7 +43,7 @@ def flushes(fleet: Fleet, computers: Computers, holder: str) -> None:
     computers[holder].lab.flush(computers[holder].id)
 
 
-@fact("<user> finds (?P<how>exactly|among others) these decisions of <holder>'s machine:")
+@fact("<user> finds (?=exactly|among others)<how> these decisions of <holder>'s machine:")
 def finds_decisions(fleet: Fleet, computers: Computers, user: str, how: str, holder: str, datatable: Table) -> None:
     """An empty cell matches anything."""
     machine = computers[holder]
@@ -67,7 +68,7 @@ def attributed(fleet: Fleet, computers: Computers, user: str, holder: str, other
         expect(abs(each.occurred_at - datetime.now(UTC)) < _CLOCK_SKEW, "a time within 20 minutes of now", each)
 
 
-@act('<user> reads "<path>" <count> times, eight at once')
+@act('<user> reads "<path>" <count> times, up to eight at once')
 def reads_often(fleet: Fleet, computers: Computers, user: str, path: str, count: int) -> None:
     machine = computers[user]
 
@@ -75,7 +76,7 @@ def reads_often(fleet: Fleet, computers: Computers, user: str, path: str, count:
         for _ in range(times):
             machine.calls.read(machine.owner, machine.id, machine.path(path))
 
-    together(lambda times=len(range(start, count, 8)): read(times) for start in range(8))  # type: ignore[misc]
+    together(functools.partial(read, len(range(start, count, 8))) for start in range(min(count, 8)))
 
 
 @fact("<user> finds <count> decisions of <holder>'s machine, no two with the same id")

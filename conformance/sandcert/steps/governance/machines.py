@@ -83,7 +83,7 @@ def starts_again(fleet: Fleet, computers: Computers, holder: str) -> None:
     computers[holder].lab.wake(computers[holder].id)
 
 
-@act(f"<holder>'s agent (?P<trouble>{'|'.join(TROUBLES)})")
+@act(f"<holder>'s agent (?={'|'.join(TROUBLES)})<trouble>")
 def troubled(fleet: Fleet, computers: Computers, holder: str, trouble: str) -> None:
     computers[holder].lab.disturb(computers[holder].id, TROUBLES[trouble])
 
@@ -91,6 +91,12 @@ def troubled(fleet: Fleet, computers: Computers, holder: str, trouble: str) -> N
 @act("<user> takes <holder>'s machine out of service")
 def deletes(fleet: Fleet, computers: Computers, user: str, holder: str) -> None:
     computers[holder].calls.delete(fleet.id_of(user), computers[holder].id)
+
+
+@act("<user> tries the command `<command>`")
+def tries(fleet: Fleet, computers: Computers, user: str, command: str) -> None:
+    if (outcome := attempt(lambda: computers[user].run(command))).error:
+        outcome.refusal("denied")
 
 
 @fact("calls on <holder>'s machine are answered:")

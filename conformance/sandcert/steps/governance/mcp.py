@@ -38,11 +38,11 @@ done
 
 
 def entry(kind: str) -> dict[str, Any]:
-    """ "4 tools", "crashes", "is not installed" or "disabled"."""
+    """One of "4 tools", "crashes", "is not installed" or "disabled"."""
     special: dict[str, dict[str, Any]] = {
         "crashes": {"args": ["-c", "exit 1"]},
         "is not installed": {"command": "./sandcert-no-such-program"},
-        "disabled": {"disabled": True},
+        "disabled": {"disabled": True, "sandrpod": {"enabled": False}},  # the two spellings in use
     }
     tools = kind.split()[0] if kind not in special else "1"
     return {"command": "sh", "args": ["-c", SERVER, "sh", tools], "env": {"API_KEY": SECRET}} | special.get(kind, {})
@@ -61,9 +61,9 @@ def with_servers(fleet: Fleet, user: str, servers: str, computers: Computers | N
     )
 
 
-@given(sentence("<user> has a test machine whose mcp.json reads `<text>`"), target_fixture="computers")
-def with_text(fleet: Fleet, user: str, text: str, computers: Computers | None = None) -> Computers:
-    return _attach(fleet, computers, user, text)
+@given(sentence("<user> has a test machine whose mcp.json reads:"), target_fixture="computers")
+def with_text(fleet: Fleet, user: str, docstring: str, computers: Computers | None = None) -> Computers:
+    return _attach(fleet, computers, user, docstring)
 
 
 def _status(fleet: Fleet, user: str) -> McpStatus:
@@ -77,17 +77,20 @@ def asks(fleet: Fleet, user: str) -> None:
 
 @fact('<user>\'s MCP status is "<state>" with <count> tools?(?:, and the cards <cards>)?')
 def status_is(fleet: Fleet, user: str, state: str, count: int, cards: str | None) -> None:
-    """Servers may take a declared time to start."""
+    """A server that is neither ready nor in error is still starting, and is waited for."""
     seen: list[object] = []
+    starting: list[str] = []
 
     def as_expected() -> bool:
         status = _status(fleet, user)
         shown = sorted(f"{each.name} ({each.tools if each.ready else 'down'})" for each in status.servers)
         seen[:] = [status.state, status.tools, shown if cards else None]
+        starting[:] = [each.name for each in status.servers if not (each.ready or each.error)]
         return seen == wanted
 
     wanted = [state, count, sorted(words(cards)) if cards else None]
-    fleet.trial.eventually(as_expected, fleet.trial.limit("mcp_settle_seconds", 5))
+    if not fleet.trial.eventually(as_expected, fleet.trial.limit("mcp_settle_seconds", 3)):
+        fleet.trial.eventually(lambda: as_expected() or not starting, 30)
     expect_equal(seen, wanted, "the state, the number of tools and the cards")
 
 

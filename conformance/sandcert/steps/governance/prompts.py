@@ -24,7 +24,7 @@ class Waiting:
 
 
 @given(
-    sentence('a call to (?P<call>read|write) "<path>" on <holder>\'s machine waits for an answer'),
+    sentence('a call to (?=read|write)<call> "<path>" on <holder>\'s machine waits for an answer'),
     target_fixture="waiting",
 )
 def a_call_waits(fleet: Fleet, computers: Computers, call: str, path: str, holder: str) -> Waiting:
@@ -57,7 +57,7 @@ def earlier_prompt(waiting: Waiting) -> Prompt:
     return waiting.prompt
 
 
-@fact("the waiting call is (?P<answer>allowed|denied)")
+@fact("the waiting call is (?=allowed|denied)<answer>")
 def waiting_call_is(fleet: Fleet, waiting: Waiting, answer: str) -> None:
     waiting.call.require(answer, waiting.outcome.result())
 

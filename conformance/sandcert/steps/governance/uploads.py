@@ -94,6 +94,14 @@ def searches_find(fleet: Fleet, user: str, datatable: Table) -> None:
         expect_equal(found, wanted, f"the decisions for the filter '{row['filter']}'")
 
 
+@fact('<user> finds no decision, with or without the filter "<written>"')
+def finds_none(fleet: Fleet, user: str, written: str) -> None:
+    expect_equal(search(fleet, user, DecisionFilter()), [], "the decisions")
+    outcome = attempt(lambda: search(fleet, user, _filter(fleet, written)))
+    if outcome.result != []:
+        outcome.refusal("not_found", "forbidden")
+
+
 @fact("<user> finds each of the <count> decisions once, newest first, in pages of <rounds>")
 def pages(fleet: Fleet, user: str, count: int, rounds: int) -> None:
     _require_whole(search(fleet, user, DecisionFilter(), rounds), count)

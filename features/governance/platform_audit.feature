@@ -1,0 +1,68 @@
+@needs:organisations @needs:enrollment @needs:platform_audit
+Feature: The platform's audit log
+  It holds what the platform and its users do: enrol, revoke, route, open a terminal.
+
+  Background:
+    Given an organisation with Alice, Bob and the admin Root
+    And Alice has an enrolled machine
+    And Bob has an enrolled machine
+
+  @AUDIT-001 @MUST @witness:audit-ignores-a-filter @witness:audit-page-skips-an-event @witness:audit-names-the-owner
+  Scenario: Each act is there once, with who did it, and can be found by filters
+    "Who revoked my machine?" must have an answer.
+    When Root revokes Alice's sandbox
+    And Bob revokes Bob's sandbox
+    Then Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter                   | actor, action and machine, newest first                               |
+      |                          | Bob revoke Bob, Root revoke Alice, Bob enroll Bob, Alice enroll Alice |
+      | action revoke            | Bob revoke Bob, Root revoke Alice                                     |
+      | actor Root               | Root revoke Alice                                                     |
+      | machine Alice            | Root revoke Alice, Alice enroll Alice                                 |
+      | action enroll, actor Bob | Bob enroll Bob                                                        |
+      | outcome refused          | nothing                                                               |
+
+  @AUDIT-002 @MUST @witness:audit-records-refusals-as-done
+  Scenario: An act that was refused is not on record as done
+    The log would accuse somebody of what never happened.
+    Given Bob has tried in vain to revoke Alice's machine
+    Then Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter        | actor, action and machine, newest first |
+      | machine Alice | Alice enroll Alice                      |
+
+  @AUDIT-003 @MUST @needs:routing @needs:heartbeats @witness:routes-not-audited
+  Scenario: Routing a call is on record
+    It shows whose computer an AI agent was sent to.
+    Given Alice's machine beats
+    And Alice's personal calls go to Alice's sandbox
+    Then Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter       | actor, action and machine, newest first |
+      | action route | Alice route Alice                       |
+
+  @AUDIT-004 @MUST @witness:audit-ignores-a-filter
+  Scenario: A period includes its start and not its end
+    Exports of one day after another must neither overlap nor leave a gap.
+    Then for the time of each event, Root's filter `since` takes that instant in and `until` leaves it out
+
+  @AUDIT-005 @MUST @witness:members-read-the-audit-log
+  Scenario: Only admins read it
+    It shows what colleagues do.
+    Given Root searches the platform's audit log
+    When Alice searches the platform's audit log
+    Then it is refused as "forbidden or not_found"
+
+  @AUDIT-006 @MUST @witness:audit-crosses-organisations
+  Scenario: Another organisation's admin finds none of it, whatever the filter
+    An id is no secret.
+    Given another organisation with the admin Eve
+    Then Eve's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter        | actor, action and machine, newest first |
+      |               | nothing                                 |
+      | machine Alice | nothing                                 |
+      | actor Alice   | nothing                                 |
+
+  @AUDIT-007 @MUST @needs:licences @witness:audit-needs-enterprise
+  Scenario: It needs no ENTERPRISE licence
+    Only the stream of decisions does.
+    Given Root's organisation has the licence PROFESSIONAL
+    When Root searches the platform's audit log
+    Then it succeeds
