@@ -1,8 +1,9 @@
 """The Mac, played by a stand-in that returns products of the suite's test authority."""
 
 import contextlib
+import functools
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pytest_bdd import given, parsers, step, then, when
 
@@ -13,9 +14,6 @@ from sandcert.engine.trial import Trial
 from sandcert.steps.tasks.drill import Drill, expected, quoted
 from sandcert.steps.tasks.fields import check_incomplete, files_in
 from sandcert.steps.tasks.returns import PATHS
-
-if TYPE_CHECKING:
-    from sandcert.fixtures.mac import Authority
 
 TEAM = "TESTTEAM01"
 _PATCH = {"fix.patch": b"diff"}
@@ -37,17 +35,22 @@ class Node:
     log: str = ""
 
 
-def _authority(trial: Trial, stack: contextlib.ExitStack) -> "Authority":
-    from sandcert.fixtures.mac import Authority
+class _Factory:
+    """One for each target. Signing is slow, so each product is made once."""
 
-    return Authority()
+    def __init__(self, trial: Trial, stack: contextlib.ExitStack) -> None:
+        from sandcert.fixtures import mac
+
+        authority = mac.Authority()
+        self.root_pem = authority.root_pem
+        self.product = functools.cache(functools.partial(mac.product, authority))
 
 
 def _attach(drill: Drill, kind: str, paths: list[str], *, trusted: bool = True) -> Node:
     signing = Signing.model_validate({"team_id": TEAM, "kind": kind})
     inputs = [drill.input_file(path) for path in drill.workspace]
     drill.create(task_class="macos-required", signing=signing, inputs=inputs, expected=expected(paths))
-    root = drill.trial.once(_authority).root_pem if trusted else None
+    root = drill.trial.once(_Factory).root_pem if trusted else None
     return Node(drill.topic(StandInMac).attach(drill.task_id, root), kind)
 
 
@@ -95,9 +98,7 @@ def _answer(drill: Drill, node: Node, product: bytes, log: str = "BUILD SUCCEEDE
 
 
 def _product(drill: Drill, node: Node, name: str) -> bytes:
-    from sandcert.fixtures.mac import product
-
-    return product(drill.trial.once(_authority), name, TEAM, node.kind, payload=drill.task_id.encode())
+    return drill.trial.once(_Factory).product(name, TEAM, node.kind)
 
 
 @step(parsers.re(r'the Mac returns the product "(?P<name>[^"]*)"(?: with the log "(?P<log>.*)")?'))
