@@ -1,0 +1,1 @@
+"""Advice on a team's own task list."""

@@ -1,0 +1,1 @@
+"""Steps that judge the files which tasks left behind."""
