@@ -39,9 +39,10 @@ class Confinement:
             view += [*_FRESH, "--unshare-net", "--tmpfs", "/tmp", "--bind", str(confine), str(confine)]
         else:
             view = ["--bind", "/", "/", *_FRESH]
-            locks = [*locks, *filter(os.path.exists, _WAYS_OUT)]
+            locks = [*locks, *map(os.path.realpath, filter(os.path.exists, _WAYS_OUT))]
         hidden = self.to_hide(locks)
-        return [_bubblewrap(), *_APART, *view, *self.pins(hidden), *self.covers(hidden), "--chdir", cwd, "--"]
+        pins = self.pins(hidden, _links_to(locks))
+        return [_bubblewrap(), *_APART, *view, *pins, *self.covers(hidden), "--chdir", cwd, "--"]
 
     def to_hide(self, locks: list[str]) -> list[Path]:
         hidden: list[Path] = []
@@ -54,11 +55,17 @@ class Confinement:
                 hidden.append(path)
         return hidden
 
-    def pins(self, hidden: list[Path]) -> list[str]:
-        """A mount point cannot be renamed. Otherwise a command could carry a secret off by moving its parent."""
+    def pins(self, hidden: list[Path], links: set[Path]) -> list[str]:
+        """A mount point cannot be renamed. Otherwise a command could carry a secret off by moving its parent.
+
+        A link cannot be a mount point, so its folder is made read-only, though not what else is in that folder.
+        """
         top = self.place.confine or Path("/")
-        parents = sorted({parent for path in hidden for parent in path.parents if top in parent.parents})
-        return [word for parent in parents for word in ("--bind", str(parent), str(parent))]
+        frozen = {link.parent for link in links if top in link.parents and link.parent != Path("/")}
+        spared = {entry for folder in frozen for entry in folder.iterdir() if not entry.is_symlink()}
+        parents = {parent for path in (*hidden, *frozen) for parent in path.parents if top in parent.parents}
+        mounts = [("--ro-bind" if path in frozen else "--bind", path) for path in sorted(frozen | spared | parents)]
+        return [word for kind, path in mounts for word in (kind, str(path), str(path))]
 
     def covers(self, hidden: list[Path]) -> list[str]:
         words = []
@@ -70,6 +77,18 @@ class Confinement:
             else:
                 words += ["--ro-bind", "/dev/null", str(path)]
         return words
+
+
+def _links_to(locks: list[str]) -> set[Path]:
+    """Every link on the way to a lock."""
+    found: set[Path] = set()
+    ahead = list(map(Path, locks))
+    for path in ahead:
+        for step in filter(Path.is_symlink, (path, *path.parents)):
+            if (link := Path(os.path.realpath(step.parent), step.name)) not in found:
+                found.add(link)
+                ahead.append(link.parent / link.readlink())
+    return found
 
 
 @functools.cache

@@ -52,7 +52,7 @@ def enroll(home: Home, url: str, ticket: str, work_dir: Path, mode: GateMode | N
 
 def run(home: Home) -> None:
     """Refusals: `revoked`."""
-    agent, line = _agent(home)
+    agent, line = assemble(home)
     agent.start()
     try:
         stay_connected(agent, line)
@@ -63,7 +63,7 @@ def run(home: Home) -> None:
 
 def uninstall(home: Home) -> None:
     """The owner's own files stay: permissions.json, mcp.json and the work folder."""
-    agent, line = _agent(home)
+    agent, line = assemble(home)
     try:
         agent.drain()
         line.uninstall()
@@ -76,7 +76,7 @@ def uninstall(home: Home) -> None:
     home.identity.unlink()
 
 
-def _agent(home: Home) -> tuple[Agent, Line]:
+def assemble(home: Home) -> tuple[Agent, Line]:
     if not home.identity.exists():
         raise UsageError("this computer is not enrolled: use the install command that the platform gave you")
     identity = load(Identity, home.identity)
