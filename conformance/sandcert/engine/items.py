@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from typing import Any
+from unittest import mock
 
 import pytest
 
@@ -39,6 +40,17 @@ class Runner:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> None:
         items += session.genitems(Requirements.from_parent(session, name="sandcert", nodeid="sandcert", runner=self))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, Any]:
+        """pytest sets and removes PYTEST_CURRENT_TEST round each item, and has no option to stop that.
+
+        Cases run on other threads meanwhile, and a driver that copies `os.environ` just then gets a `KeyError`.
+        """
+        if not isinstance(item, RequirementItem):
+            return (yield)
+        with mock.patch("_pytest.runner._update_current_test_var", create=True):
+            return (yield)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
