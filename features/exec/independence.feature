@@ -109,7 +109,7 @@ Feature: Each command stands alone and runs once
     Then each ends as its row says
     And `wc -l < @log` prints "4"
 
-  @EXEC-113 @MUST @about:streams @witness:overlapping-stderr-mixed
+  @EXEC-112 @MUST @about:streams @witness:overlapping-stderr-mixed
   Scenario: Overlapping commands keep their own stderr
     One caller's error must not be laid at another's door.
     Given the target takes 2 calls at a time

@@ -125,7 +125,7 @@ Feature: Time-outs
       | sleep 6 & echo started | 1        | 5           |
     Then each was back within its seconds
 
-  @EXEC-112 @MUST @slow @witness:quiet-command-cut-short
+  @EXEC-007 @MUST @slow @witness:quiet-command-cut-short
   Scenario: A quiet command gets all the time that it was given, and runs once
     A hidden cap, or a gateway that drops or repeats a silent request, breaks every long build.
     When it runs `echo x >> @log; sleep $QUIET; cat @log`, QUIET being 3.2 seconds, or 65 with the setting `real_time`

@@ -12,9 +12,9 @@ from support.needs import need
 SANDBOX_PROFILES = ("exec", "files", "lifecycle", "isolation")
 
 
-def certify(factory, profiles, folder):
+def certify(factory, profiles, folder, *options):
     chosen = [word for profile in profiles for word in ("--profile", profile)]
-    arguments = ("run", "--sandbox", f"py:support.sound:{factory}", *chosen, "--out", folder)
+    arguments = ("run", "--sandbox", f"py:support.sound:{factory}", *chosen, "--out", folder, *options)
     done = sandcert(*arguments, environment={"PYTHONPATH": str(ROOT / "tests")})
     return done, statuses(report_in(folder)["results"])
 
@@ -39,6 +39,14 @@ def test_a_narrow_transport_loses_only_the_requirements_about_what_it_lacks(tmp_
     assert not {"fail", "error"} & set(found.values()), done.stdout
     core = [each for each in catalogue(("exec", "files")) if not each.needs]
     assert {each.id for each in core if found[each.id] != "pass"} == {each.id for each in core if lacks & {*each.about}}
+
+
+def test_the_environment_holds_still_for_a_driver_that_reads_it(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTEST_CURRENT_TEST")  # this test's own
+
+    done, found = certify("reading_the_environment", ["exec"], tmp_path, "--only", "EXEC-003")
+
+    assert set(found.values()) == {"pass"}, done.stdout
 
 
 @pytest.mark.parametrize("profile", ["exec", "files"])

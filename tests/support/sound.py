@@ -201,3 +201,16 @@ def narrow():
     provider = FaultyProvider(core_only(), Narrow)
     provider.declaration = Declaration(cannot_show=frozenset({"streams", "binary-output"}))
     return provider
+
+
+class ReadingTheEnvironment(FaultyRun):
+    """Like a driver that copies `os.environ` for each command, it needs the names there to stay put meanwhile."""
+
+    def handle(self, call):
+        if "PYTEST_CURRENT_TEST" in os.environ:
+            raise KeyError("pytest is about to remove PYTEST_CURRENT_TEST")
+        return self.send(call)
+
+
+def reading_the_environment():
+    return FaultyProvider(core_only(), ReadingTheEnvironment)
