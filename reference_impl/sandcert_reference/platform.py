@@ -31,10 +31,11 @@ class ClockHook(Service):
 
     def set_zone(self, hours_east: int | None) -> None:
         zone = self._own_zone if hours_east is None else f"TEST{-hours_east:+d}"  # POSIX counts westward
+        # Not through os.environ, which other threads may be walking.
         if zone is None:
-            os.environ.pop("TZ", None)
+            os.unsetenv("TZ")
         else:
-            os.environ["TZ"] = zone
+            os.putenv("TZ", zone)
         time.tzset()
 
 
@@ -85,9 +86,7 @@ class ReferencePlatform:
 
     def replace(self, subclass: type[Service]) -> Self:
         """Put a subclass in the place of the service that it extends."""
-        extended = [
-            base for base in subclass.__mro__[1:] if issubclass(base, Service) and base is not Service
-        ]
+        extended = [base for base in subclass.__mro__[1:] if issubclass(base, Service) and base is not Service]
         self.site.classes |= dict.fromkeys(extended, subclass)
         self.site.forget()
         return self
