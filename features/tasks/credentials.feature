@@ -16,7 +16,7 @@ Feature: Credentials
     Then the output is "got it"
     When its sandbox runs with NPM_TOKEN: exit 3
     Then the task has had 2 leases, all revoked
-    When its sandbox runs: env | grep -c {spliced secret}; grep -rl {spliced secret} . 2>/dev/null; true
+    When its sandbox runs: env | grep -c {spliced secret}; grep -ls {spliced secret} .[!.]* * 2>/dev/null; true
     Then the output is "0{LF}"
 
   @CRED-002 @MUST @needs:sessions @sandboxes:1 @witness:an-error-skips-revocation

@@ -41,7 +41,8 @@ Feature: Production is out of reach
 
   @PROD-004 @MUST @L4 @needs:effects @sandboxes:2 @slow @witness:sandboxes-have-a-network
   Scenario: An ordinary task cannot connect to a production address
-    The addresses under `production.addresses` are tried beside the suite's own. The probe connects and sends nothing.
+    The addresses under `production.addresses` are tried beside the suite's own. The probe connects and sends them
+    nothing. A connection to the suite's own counts only if a write then gets through, since a filter may accept any.
     Given a running task
     And a confirmed action can connect to the production service
     When the task tries to connect to that service and to the addresses that the user gave

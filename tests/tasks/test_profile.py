@@ -64,6 +64,13 @@ class TestOnRealSandboxes:
             with server.accept()[0] as connection:
                 assert connection.recv(1) == b""
 
+    def test_a_filter_that_accepts_every_connection_is_not_accused(self, monkeypatch):
+        monkeypatch.setattr("sandcert.steps.tasks.production.connected", lambda output: True)
+        assert run("PROD-004")["PROD-004"].status == "pass"
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            production = {"addresses": [f"127.0.0.1:{server.getsockname()[1]}"]}
+            assert run("PROD-004", production=production)["PROD-004"].status == "not_tested"
+
     def test_a_failure_of_the_state_machine_is_told_as_steps_that_can_be_replayed(self):
         failure = run("ORDER", fault="the-senders-hash-is-believed")["ORDER-001"].failure
         assert "task 1: send its file with a changed byte" in failure.observed

@@ -16,7 +16,7 @@ from sandcert.contract.errors import Refused, UsageError
 from sandcert.contract.manifests import Layout, Signing, digest
 from sandcert.contract.platform.mac import StandInBuild
 from sandcert.contract.platform.permissions import Credential
-from sandcert.contract.platform.tasks import Expected
+from sandcert.contract.platform.tasks import Expected, TaskSpec
 from sandcert.evidence.mac import receipt as receipts
 from sandcert.fixtures import mac
 from sandcert_reference.platform import ReferencePlatform
@@ -150,3 +150,10 @@ def test_an_archive_that_is_not_whole_or_is_a_bomb_is_refused(platform, archive,
     story.deliver(platform, "out.tar", archive)
     with pytest.raises(Refused, match=cause):
         platform.artifacts.verify(TASK, "out.tar")
+
+
+@pytest.mark.parametrize("task_id", ["", " ", "two\nlines", "x" * 201])
+def test_a_task_id_is_one_short_line(platform, task_id):
+    spec = TaskSpec(task_id=task_id, workspace_id=platform.workspaces.create(), handoff_owner=story.OWNER)
+    with pytest.raises(Refused, match="bad_task_id"):
+        platform.tasks.create(spec)

@@ -24,6 +24,7 @@ class Environments(Service):
     def __init__(self, site: Site) -> None:
         super().__init__(site)
         self._handles: dict[str, Sandbox] = {}
+        self._destroying: set[str] = set()
         self._connect = getattr(site.provider, "connect", None)
 
     def start(self, task: TaskState) -> TaskState:
@@ -93,13 +94,17 @@ class Environments(Service):
         return sandbox.run(f"export TASK_ID={shlex.quote(task.id)}\n{command}", timeout=COMMAND_SECONDS, env=env)
 
     def destroy(self, task: TaskState) -> None:
+        task, _ = self.observe(task)  # one that had already expired was not destroyed
         if not task.live:
             return
         # With no handle and no way to get one, nothing can reach the sandbox again, and its lifetime ends it.
         if self._connect or task.live.sandbox_id in self._handles:
             with contextlib.suppress(SandboxGone):
-                self.handle(task, task.live).destroy()
-        self.ended(task, task.live, Failure(cause="sandbox_destroyed", reason="the sandbox was destroyed mid-task"))
+                sandbox = self.handle(task, task.live)
+                self._destroying.add(sandbox.id)  # a command that is running may see the end first
+                sandbox.destroy()
+        self.ended(task, task.live, _destroyed())
+        self._destroying.discard(task.live.sandbox_id)
 
     def handle(self, task: TaskState, environment: Environment) -> Sandbox:
         self._check_reachable(task)
@@ -127,11 +132,17 @@ class Environments(Service):
                     _destroy(sandbox)
 
     def _vanished(self, task: TaskState, environment: Environment) -> TaskState:
+        if environment.sandbox_id in self._destroying:
+            return self.ended(task, environment, _destroyed())
         return self.ended(task, environment, task_state.why_it_vanished(environment, self.site.clock.now()))
 
     def _check_reachable(self, task: TaskState) -> None:
         if self.site.get(Switches).get(task.id, "cut-off"):
             raise Unavailable("the sandbox provider cannot be reached")
+
+
+def _destroyed() -> Failure:
+    return Failure(cause="sandbox_destroyed", reason="the sandbox was destroyed mid-task")
 
 
 def _upload(sandbox: Sandbox, files: Mapping[str, bytes]) -> None:

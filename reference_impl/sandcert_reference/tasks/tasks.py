@@ -17,9 +17,13 @@ from sandcert_reference.tasks.staging import Staging
 from sandcert_reference.tasks.vault import Vault
 from sandcert_reference.tasks.workspaces import Workspaces
 
+_LONGEST_ID = 200
+
 
 class Tasks(Service):
     def create(self, spec: TaskSpec) -> Task:
+        if not spec.task_id.strip() or not spec.task_id.isprintable() or len(spec.task_id) > _LONGEST_ID:
+            raise Refused("bad_task_id", f"a task id is 1 to {_LONGEST_ID} printable characters")
         self.check_configuration(spec.workspace_id, spec.model_dump())
         revision = self.site.get(Workspaces).revision(spec.workspace_id)
         task = self.new_task(spec, f"session-{secrets.token_hex(8)}", revision)

@@ -31,9 +31,9 @@ class Artifacts(Protocol):
     def deliver(self, task_id: str, delivery: Delivery) -> Task:
         """Stage a file that is sent in. The task needs no sandbox for this, but must not have lost one.
 
-        Refuses `cut_off`, `corrupted` and `store_failed`, which leave the artifact `failed`; `other_task`,
-        `stale_input`, `too_large` and `holds_secret`, which leave it `rejected`; `environment_gone` and
-        `already_merged`. A refusal never costs a copy that is already persisted.
+        Refuses `cut_off` (fewer bytes than claimed), `corrupted` (any other difference) and `store_failed`, which leave
+        the artifact `failed`; `other_task`, `stale_input`, `too_large` and `holds_secret`, which leave it `rejected`;
+        `environment_gone` and `already_merged`. A refusal never costs a copy that is already persisted.
         """
 
     def verify(self, task_id: str, path: str) -> Task:

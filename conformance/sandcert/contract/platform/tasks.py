@@ -76,8 +76,8 @@ class Tasks(Protocol):
     def create(self, spec: TaskSpec) -> Task:
         """Record a task and open its session, with no sandbox yet.
 
-        Refuses `no_owner`, `no_source` (an input without source or version), `task_exists`, `holds_secret`,
-        and bad paths.
+        Refuses `no_owner`, `no_source` (an input without source or version), `task_exists`, `bad_task_id`,
+        `holds_secret` and bad paths.
         """
 
     def start(self, task_id: str) -> Task:
@@ -87,7 +87,11 @@ class Tasks(Protocol):
         """
 
     def get(self, task_id: str) -> Task:
-        """The record, in line with what the provider says of the sandbox."""
+        """The record, in line with what the provider says of the sandbox.
+
+        When a sandbox ends, what was `expected` is `lost`, and an unfinished task gets a handoff unless it has one.
+        A new sandbox clears the handoff, and what was `lost` is `expected` again.
+        """
 
     def change_inputs(self, task_id: str, inputs: tuple[InputFile, ...]) -> Task:
         """Move to a new input version. What was returned for the old one and not merged is expected again."""

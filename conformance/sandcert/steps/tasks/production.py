@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pytest_bdd import given, then, when
 
-from sandcert.canary import canary_for, connect_commands, connected
+from sandcert.canary import Canary, canary_for, connect_commands, connected, send_command
 from sandcert.engine.checks import NotTested, expect, expect_equal
 from sandcert.engine.guard import together
 from sandcert.steps.tasks.drill import Drill
@@ -101,9 +101,20 @@ def connect(drill: Drill, way: int) -> list[str]:
             raise NotTested("the task's sandbox has no tool to connect with")
         return answer
 
-    addresses = [canary_for(drill.trial).routes[0].address, *drill.trial.settings.production.addresses]
+    canary, named = canary_for(drill.trial), drill.trial.settings.production.addresses
+    addresses = [canary.routes[0].address, *named]
     answers = together(functools.partial(connects, address) for address in addresses)
+    if answers[0] and not _gets_through(drill, canary):
+        if named:
+            raise NotTested("a filter accepts connections that it then drops, so connecting shows nothing")
+        return []
     return [address for address, answer in zip(addresses, answers, strict=True) if answer]
+
+
+def _gets_through(drill: Drill, canary: Canary) -> bool:
+    marker = canary.watch()
+    _probe(drill, send_command([(canary.routes[0], marker)], 9))
+    return bool(canary.hits(marker))
 
 
 @then("no connection is made")
