@@ -4,7 +4,7 @@ Feature: The command policy
   Each target here is sent on a line after `exit 0`, so none of the programs is ever started.
 
   Background:
-    Given an organisation with Alice
+    Given an organisation with Alice and Bob
     And Alice has a test machine with:
       | mode    | prompt     |
       | answers | allow_once |
@@ -81,3 +81,15 @@ Feature: The command policy
       | run  | echo hello | allowed | no          |
       | run  | curl a     | allowed | no          |
       | run  | scp a b    | denied  | no          |
+
+  @POLICY-005 @MUST @witness:policy-only-when-prompting
+  Scenario: The policy holds in the strict mode too
+    The strictest mode must not be the most lenient with commands.
+    Given Bob has a test machine with:
+      | mode | strict |
+    And calls on Bob's machine are answered:
+      | call | target     | answer  |
+      | run  | echo hello | allowed |
+    Then calls on Bob's machine are answered:
+      | call | target  | answer |
+      | run  | scp a b | denied |

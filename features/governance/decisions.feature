@@ -168,3 +168,11 @@ Feature: Every decision of the gate reaches the audit stream, once
     It must be on record also where decisions are not licensed.
     When Alice opens a terminal
     Then Root finds in the platform's audit log that Alice opened a terminal on Alice's machine
+
+  @DECISION-015 @MUST @slow @witness:backlog-cut-to-one-batch
+  Scenario: A backlog is delivered whole
+    After an outage it fills more than one batch.
+    Given Alice's agent cannot reach the receiver of its decisions
+    And Alice reads "notes" 201 times, up to eight at once
+    When Alice's agent is out of trouble
+    Then Root finds 201 decisions of Alice's machine, no two with the same id

@@ -204,3 +204,20 @@ Feature: Hard locks
       | call  | swap                                         |
       | read  | rm -r T/box && ln -s vault T/box             |
       | write | rm T/box/key && ln -s ../vault/key T/box/key |
+
+  @LOCK-013 @MUST @witness:storing-a-grant-drops-the-locks
+  Scenario: A lock outlasts a new grant on its folder, and a restart
+    Storing a grant rewrites the file that also holds the locks.
+    Given Alice has a test machine with:
+      | files   | T/shared/a, T/shared/vault/key |
+      | locks   | T/shared/vault                 |
+      | mode    | prompt                         |
+      | answers | allow_permanent                |
+    And calls on Alice's machine are answered:
+      | call | target     | answer  |
+      | list | T/shared   | allowed |
+      | read | T/shared/a | allowed |
+    When Alice's agent starts again
+    Then calls on Alice's machine are answered:
+      | call | target             | answer | owner asked |
+      | read | T/shared/vault/key | denied | no          |

@@ -1,6 +1,5 @@
 """Batches that the suite uploads itself, as an agent would, and searches over them."""
 
-import functools
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
@@ -12,16 +11,13 @@ from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.decisions import MOST_PAGES, search
 from sandcert.steps.governance.machines import Table, rows
 
-
-@functools.cache
-def _start() -> datetime:
-    """Second 0 of every scenario: recent, so that no rule of retention applies."""
-    return datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
+_START = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
+"""Second 0 of every scenario: recent, so that no rule of retention applies."""
 
 
 def _decision(name: str, second: float = 0, **fields: Any) -> Decision:
     said: dict[str, Any] = {"source": "path", "verdict": "allow"} | fields
-    return Decision(event_id=name, occurred_at=_start() + timedelta(seconds=second), **said)
+    return Decision(event_id=name, occurred_at=_START + timedelta(seconds=second), **said)
 
 
 def _upload(fleet: Fleet, user: str, batch: list[Decision]) -> None:
@@ -37,7 +33,7 @@ def _filter(fleet: Fleet, written: str) -> DecisionFilter:
     for name, value, *zone in (each.split() for each in words(written)):
         if name in ("since", "until"):
             east = timedelta(hours=int(zone[-1].removeprefix("UTC")) if zone else 0)
-            fields[name] = (_start() + timedelta(seconds=float(value))).astimezone(timezone(east))
+            fields[name] = (_START + timedelta(seconds=float(value))).astimezone(timezone(east))
         elif name == "machine":
             fields["sandbox_id"] = fleet.sandbox_ids[value]
         else:
