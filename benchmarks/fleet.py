@@ -5,6 +5,7 @@ python benchmarks/fleet.py [--only scale|race] [--rounds N]
 
 import argparse
 import random
+import signal
 import statistics
 import sys
 import tempfile
@@ -104,7 +105,11 @@ def scale(name, folder, new_database):
 def race(folder, database_url, rounds):
     with two_replicas(folder, database_url) as replicas:
         organisation, began = replicas[0].organisations.create("Acme"), time.perf_counter()
-        winners = Counter(race_to_redeem(replicas, organisation, 64)["won"] for _ in range(rounds))
+        winners = Counter()
+        for done in range(1, rounds + 1):
+            winners[race_to_redeem(replicas, organisation, 64)["won"]] += 1
+            if done % 10 == 0:
+                print(f"one winner in {winners[1]} of {done} rounds so far", file=sys.stderr)
     took = time.perf_counter() - began
     print(f"\n64 redemptions at once on two replicas: one winner in {winners[1]} of {rounds} rounds, in {took:.0f} s")
     return winners[1] == rounds
@@ -115,6 +120,7 @@ def main():
     parser.add_argument("--only", choices=["scale", "race"])
     parser.add_argument("--rounds", type=int, default=100)
     options, met = parser.parse_args(), []
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the servers are stopped
     with tempfile.TemporaryDirectory() as folder, postgres_server() as server:
         if options.only != "race":
             met.append(scale("SQLite", Path(folder, "sqlite"), lambda: None))

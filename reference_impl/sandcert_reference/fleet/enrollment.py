@@ -24,12 +24,13 @@ class Enrollment(Service):
     def invite(self, user: str, *, reuse: bool = False) -> Invitation:
         owner = self.site.get(Organisations).user(user)
         self.site.get(Access).require_mode(owner.organisation, "user_sandbox")
-        while True:
-            try:
-                return self.site.get(Tickets).issue(user, self.slot(owner).id, reuse=reuse)
-            except Refused as no:
-                if no.code != "revoked":  # revoked this very moment, which frees the slot
-                    raise
+        try:
+            return self.site.get(Tickets).issue(user, self.slot(owner).id, reuse=reuse)
+        except Refused as no:
+            if no.code != "revoked":
+                raise
+        # It was revoked this very moment, which freed the slot.
+        return self.site.get(Tickets).issue(user, self.slot(owner).id, reuse=reuse)
 
     def slot(self, owner: User) -> FleetSandbox:
         """The user's sandbox. Of several callers that find none, the unique index lets one make it."""

@@ -48,15 +48,18 @@ class Messages(Service):
         one_of(language, Language, "the language")
         user = self.site.get(Identity).resolve(organisation, channel, sender)
         try:
+            return self.answer(user, channel, language, orchestrator)
+        except Refused:  # no link: a machine was bound, or the organisation switched off, this very moment
+            return self.answer(user, channel, language, orchestrator)
+
+    def answer(self, user: User, channel: str, language: Language, orchestrator: Orchestrator) -> Reply:
+        try:
             return Reply(user=user.id, route=self.site.get(Routing).route(user.id, orchestrator))
         except Refused as no:
             cause = no.code
         if cause != "no_sandbox":
             return self.explain(user, cause, language)
-        try:
-            return self.offer_install(user, channel, language)
-        except Refused:  # a machine was bound, or the organisation switched off, this very moment
-            return self.deliver(organisation, channel, sender, language, orchestrator)
+        return self.offer_install(user, channel, language)
 
     def explain(self, user: User, cause: str, language: Language) -> Reply:
         words = _WORDS[language]
