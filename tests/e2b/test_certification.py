@@ -33,8 +33,8 @@ def test_the_sdks_own_time_out_does_not_cover_for_a_service_that_has_none(gatewa
         gateway, "app", e2b.app(FaultyProvider(provider, IgnoresTimeOuts), gateway.key, gateway.other_key)
     )
     try:
-        done = sandcert("run", "--sandbox", "e2b", "--only", "EXEC-073", "--out", tmp_path)
+        done = sandcert("run", "--sandbox", "e2b", "--only", "EXEC-070", "--out", tmp_path)
     finally:
         provider.close()
 
-    assert (done.returncode, statuses(report_in(tmp_path)["results"])) == (1, {"EXEC-073": "fail"})
+    assert (done.returncode, statuses(report_in(tmp_path)["results"])) == (1, {"EXEC-070": "fail"})

@@ -2,6 +2,7 @@
 
 import importlib.metadata
 import sys
+from unittest.mock import Mock, call
 
 import pytest
 
@@ -9,6 +10,7 @@ import e2b
 from sandcert import RateLimited, SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.contract import capabilities
 from sandcert.drivers import open_sandbox
+from sandcert.drivers.e2b.service import Service
 
 CREATE = "POST /v2/sandboxes"
 
@@ -155,3 +157,15 @@ def test_an_older_dialect_is_untested_and_not_failed(gateway, sandbox):
     gateway.answer(f"PUT /sandboxes/{sandbox.id}/network", 404, "no such route")
     with pytest.raises(Unsupported, match="answers 404"):
         sandbox.deny_network()
+
+
+def test_a_sandbox_whose_token_would_go_to_hosted_e2b_is_destroyed_unused(monkeypatch):
+    made = Mock(sandbox_domain="e2b.app", connection_config=Mock(api_url="http://127.0.0.1:1"))
+    monkeypatch.setattr(e2b.Sandbox, "create", Mock(return_value=made))
+    for name in ("E2B_SANDBOX_URL", "E2B_DOMAIN"):
+        monkeypatch.delenv(name, raising=False)
+
+    with pytest.raises(UsageError, match="set E2B_SANDBOX_URL"):
+        create(Service("base", "any key"))
+
+    assert made.mock_calls == [call.kill()]

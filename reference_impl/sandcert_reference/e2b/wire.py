@@ -16,6 +16,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported
+from sandcert_reference.sandbox.link import SandboxPaused
 
 T = TypeVar("T")
 M = TypeVar("M", bound="Message")
@@ -59,7 +60,7 @@ class Message(BaseModel):
 def as_refusal(error: Exception) -> HTTPException:
     if isinstance(error, HTTPException):
         return error
-    if isinstance(error, SandboxGone):
+    if isinstance(error, SandboxGone | SandboxPaused):  # E2B's proxy says the same of both
         return HTTPException(502, NOT_FOUND)
     if isinstance(error, ValidationError):
         first = error.errors()[0]
@@ -81,7 +82,7 @@ async def _reply(request: Request, error: Exception) -> Response:
     return JSONResponse(body, refusal.status_code)
 
 
-HANDLERS = dict.fromkeys((HTTPException, SandboxGone, *_STATUSES), _reply)
+HANDLERS = dict.fromkeys((HTTPException, SandboxGone, SandboxPaused, *_STATUSES), _reply)
 
 
 def same_secret(given: str, known: str) -> bool:

@@ -47,7 +47,6 @@ class Command:
         except sdk.TimeoutException as error:
             if not is_deadline(error):
                 raise
-            # The client gives up by itself. Ending the process is the service's job, and is what gets tested.
             exit_code = None
         if self._outage:
             raise Unavailable(f"the command's input was not delivered: {self._outage}")

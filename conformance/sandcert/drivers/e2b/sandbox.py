@@ -2,14 +2,16 @@
 
 import contextlib
 import math
+import time
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from urllib.parse import urlencode
 
+from e2b.envd.versions import ENVD_ENVD_CLOSE
+from e2b.sandbox_sync.commands.command import Commands
+
 import e2b
 from e2b import exceptions as sdk
-from e2b.envd.versions import ENVD_ENVD_CLOSE
-
 from sandcert.contract.capabilities import Endpoint
 from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported
 from sandcert.contract.sandbox import Result
@@ -17,6 +19,7 @@ from sandcert.drivers.e2b.errors import control_plane, is_deadline, outages
 from sandcert.drivers.e2b.process import Background, Command, Terminal
 
 _TOKEN_HEADER = "X-Access-Token"
+_KILLED = -1
 
 
 class E2BSandbox:
@@ -106,16 +109,30 @@ class E2BSandbox:
         cwd: str | None = None,
         env: Mapping[str, str] | None = None,
     ) -> Result:
+        began, commands = time.monotonic(), self._commands_with_deadline(timeout)
         try:
             with self._envd():
-                handle = self._sdk.commands.run(
-                    command, background=True, envs=dict(env or {}), cwd=cwd, stdin=bool(stdin), timeout=timeout
+                handle = commands.run(
+                    command, background=True, envs=dict(env or {}), cwd=cwd, stdin=bool(stdin), timeout=0
                 )
         except sdk.TimeoutException as error:
             if is_deadline(error):
                 return running.so_far()
             raise
-        return running.follow(handle, stdin)
+        result = running.follow(handle, stdin)
+        # envd's deadline and the end of the process that it kills race each other to the client.
+        killed_late = result.exit_code == _KILLED and time.monotonic() - began >= timeout
+        return running.so_far() if killed_late else result
+
+    def _commands_with_deadline(self, timeout: float) -> Commands:
+        """Sends the time-out as the SDK does, but leaves it to the service.
+
+        The SDK's own clock would cover for a service that has none, and drop output that was still on its way.
+        """
+        config = self._sdk.connection_config
+        headers = {**config.sandbox_headers, "Connect-Timeout-Ms": str(max(math.ceil(timeout * 1000), 1))}
+        with_deadline = e2b.ConnectionConfig(**config.get_api_params(), extra_sandbox_headers=headers)
+        return Commands(self._sdk.envd_api_url, with_deadline, self._sdk._envd_version, self._sdk._envd_api)
 
     def _info(self) -> e2b.SandboxInfo | None:
         with control_plane(), contextlib.suppress(sdk.SandboxNotFoundException):

@@ -27,12 +27,36 @@ def path_of(name: str, rest: str = "") -> str:
     return f"{SANDBOXES}/{quote(name, safe='')}{rest}"
 
 
+class Clients:
+    """A client for each call under way: in a pool that threads share, httpx can close a connection that is in use."""
+
+    def __init__(self, url: str) -> None:
+        self.url = url.rstrip("/")
+        self._tls = httpx.create_ssl_context()
+        self._idle: list[httpx.Client] = []
+
+    @contextlib.contextmanager
+    def borrow(self) -> Iterator[httpx.Client]:
+        try:
+            client = self._idle.pop()
+        except IndexError:  # the suite puts its own deadline on every call
+            client = httpx.Client(base_url=self.url, verify=self._tls, timeout=httpx.Timeout(None, connect=10))
+        try:
+            yield client
+        finally:
+            self._idle.append(client)
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+
 class Api:
-    def __init__(self, client: httpx.Client, token: str, token_name: str) -> None:
-        self.url, self.token = str(client.base_url).rstrip("/"), token
+    def __init__(self, clients: Clients, token: str, token_name: str) -> None:
+        self.url, self.token = clients.url, token
         self.headers = {"X-Sandrpod-Token": token} if token else {}
         self.version = ""
-        self._client, self._token_name = client, token_name
+        self._clients, self._token_name = clients, token_name
 
     @classmethod
     def open(cls, url: str) -> "Api":
@@ -46,11 +70,7 @@ class Api:
         token = os.environ.get("SANDRPOD_TOKEN", "").strip()
         if not (token.isascii() and token.isprintable()):
             raise UsageError("SANDRPOD_TOKEN holds characters that no token has")
-        # The suite puts its own deadline on every call.
-        client = httpx.Client(
-            base_url=base, timeout=httpx.Timeout(None, connect=10), limits=httpx.Limits(max_connections=None)
-        )
-        api = cls(client, token, "SANDRPOD_TOKEN")
+        api = cls(Clients(str(base)), token, "SANDRPOD_TOKEN")
         try:
             api.version = str(api.call("GET", "/health").json()["version"])
             api.names()
@@ -59,12 +79,12 @@ class Api:
         return api
 
     def with_token(self, token: str, token_name: str) -> "Api":
-        other = Api(self._client, token, token_name)
+        other = Api(self._clients, token, token_name)
         other.version = self.version
         return other
 
     def close(self) -> None:
-        self._client.close()
+        self._clients.close()
 
     def call(self, method: str, path: str, **options: Any) -> httpx.Response:
         with self.streaming(method, path, **options) as response:
@@ -74,7 +94,10 @@ class Api:
     @contextlib.contextmanager
     def streaming(self, method: str, path: str, **options: Any) -> Iterator[httpx.Response]:
         try:
-            with self._client.stream(method, path, headers=self.headers, **options) as response:
+            with (
+                self._clients.borrow() as client,
+                client.stream(method, path, headers=self.headers, **options) as response,
+            ):
                 if not response.is_success:
                     raise self.error(response.status_code, response.read().decode(errors="replace").strip())
                 yield response

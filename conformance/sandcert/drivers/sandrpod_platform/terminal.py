@@ -1,5 +1,7 @@
 """SandrPod's terminal: a WebSocket of raw bytes."""
 
+import contextlib
+
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
@@ -10,8 +12,11 @@ from sandcert.drivers.sandrpod.api import Api, path_of
 class Terminal:
     def __init__(self, api: Api, name: str) -> None:
         url = "ws" + api.url.removeprefix("http") + path_of(name, "/pty")
+        self._open = contextlib.ExitStack()
         try:
-            self._socket = connect(url, additional_headers=api.headers, max_size=None, close_timeout=1)
+            self._socket = self._open.enter_context(
+                connect(url, additional_headers=api.headers, max_size=None, close_timeout=1)
+            )
         except InvalidStatus as refusal:
             raise api.error(refusal.response.status_code, refusal.response.body.decode().strip()) from None
         except OSError as error:
@@ -32,4 +37,4 @@ class Terminal:
             raise EOFError("the terminal has ended") from None
 
     def close(self) -> None:
-        self._socket.close()
+        self._open.close()
