@@ -7,9 +7,13 @@ from collections.abc import AsyncIterator
 
 import anyio.to_thread
 from fastapi import FastAPI, Request, Response
+from fastapi.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from sandcert.contract.errors import Refused
 from sandcert_reference import e2b
+from sandcert_reference.console.routes import ROUTES
+from sandcert_reference.console.sign_in import SignIn
 from sandcert_reference.governance import agent_api
 from sandcert_reference.platform import ReferencePlatform
 from sandcert_reference.server import contract_api
@@ -27,6 +31,7 @@ def application(platform: ReferencePlatform, operator_token: str, e2b_key: str) 
         ticking.cancel()
 
     app = FastAPI(lifespan=lifespan, openapi_url=None)
+    app.state.site = platform.site
     sandboxes = e2b.app(platform.site.provider, e2b_key)
 
     @app.get("/health")
@@ -39,8 +44,19 @@ def application(platform: ReferencePlatform, operator_token: str, e2b_key: str) 
         response.headers.update(error.headers or {})
         return response
 
-    app.include_router(contract_api.router(platform, operator_token))
+    operator_api = contract_api.router(platform, operator_token)
+
+    @operator_api.post("/sign-in-links/{user}")
+    def sign_in_link(user: str, request: Request) -> Response:
+        # Not on the organisation's public URL: its admins choose that, and could collect their members' links.
+        try:
+            return PlainTextResponse(platform.site.get(SignIn).link(user, str(request.base_url)) + "\n")
+        except Refused as no:
+            raise contract_api.Rejected(404, no.code, no.message) from None
+
+    app.include_router(operator_api)
     app.include_router(agent_api.router(platform.site))
+    app.router.routes.extend(ROUTES)
     app.mount("/", sandboxes)
 
     async def dispatch(scope: Scope, receive: Receive, send: Send) -> None:
