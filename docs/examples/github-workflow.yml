@@ -10,6 +10,6 @@ jobs:
       - uses: actions/checkout@v4
       - uses: ./ # in your repository: OWNER/sandcert@COMMIT
         with:
-          sandbox: docker:busybox:1.36
+          sandbox: docker:busybox:1.37
           comment: true
           sign-key: ${{ secrets.SANDCERT_SIGN_KEY }}
