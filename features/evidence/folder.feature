@@ -20,7 +20,7 @@ Feature: The folder of evidence
     A file that came back unlisted has no hash, no task and no review.
     Given the evidence folder
     Then each file of a task is a record, a log, a listed artifact or in the workspace
-    And no file lies outside the tasks' folders
+    And no file or empty folder lies outside the tasks' folders
 
   @EVIDENCE-004 @MUST @witness:the-log-holds-a-credential @witness:a-credential-is-in-base64
   @witness:an-archive-holds-a-token

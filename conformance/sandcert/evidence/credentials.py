@@ -34,7 +34,9 @@ SHAPES = {
     PRIVATE_KEY: rb"PRIVATE KEY-----(?:[\s+-]|\\{1,4}[rn]){1,40}[A-Za-z0-9+/]{40}",
 }
 _HINTS = {PRIVATE_KEY: rb"PRIVATE KEY-----"}  # quicker to compile than the whole shape
-_WORD_START = re.compile(rb"(?<![A-Za-z0-9+/])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\n:][+/])|(?<=\\n\+)")
+_WORD_START = re.compile(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})")
+_BASE64 = re.compile(rb"[\w+/-]*")
+_BASE64_LINE = 64
 _PLACEHOLDER = re.compile(rb"(?i)example|x{6}|0{8}|your|redacted|placeholder|abcdefgh|12345678")
 _LONGEST_SHAPE = 512
 _LONGEST_FORM = 64  # of what Hyperscan looks for; a hit is then compared in full
@@ -88,7 +90,12 @@ class Search:
 
 def _is_token(match: re.Match[bytes]) -> bool:
     """Not the middle of a longer word or of base64, and not what manuals print in a token's place."""
-    return bool(_WORD_START.match(match.string, match.start())) and not _PLACEHOLDER.search(match[0])
+    data, start, end = match.string, *match.span()
+    around = _BASE64.finditer(data, max(start - _BASE64_LINE, 0), end + _BASE64_LINE)
+    word = next((each[0] for each in around if each.start() <= start < each.end()), b"")
+    # These beginnings are short enough to come about in base64 by chance.
+    in_base64 = match[0].startswith((b"AIza", b"AKIA", b"ASIA")) and len(word) >= _BASE64_LINE
+    return bool(_WORD_START.match(data, start)) and not in_base64 and not _PLACEHOLDER.search(match[0])
 
 
 @functools.lru_cache(maxsize=4)

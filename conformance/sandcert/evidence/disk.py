@@ -1,13 +1,14 @@
 """The files of a folder, read without following a link or waiting on a pipe."""
 
 import hashlib
+import io
 import os
 import stat
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, cast
 
 from sandcert.evidence import limits
 from sandcert.evidence.documents import Malformed
@@ -42,7 +43,7 @@ class File:
         if self.type == "link":
             return hashlib.sha256(b"link\0" + os.readlink(os.fsencode(self.location))).hexdigest()  # noqa: PTH115
         with self.open() as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(cast(io.FileIO, stream), "sha256").hexdigest()
 
 
 def canonical(path: str) -> str:
@@ -55,7 +56,7 @@ def chunks(stream: BinaryIO) -> Iterator[bytes]:
         yield chunk
 
 
-def walk(root: Path) -> dict[str, File]:
+def walk(root: Path, on_empty: Callable[[str], object] = lambda folder: None) -> dict[str, File]:
     """Everything but folders, in order of its canonical path from `root`."""
     files: dict[str, File] = {}
     waiting, count = [(str(root), "")], 0
@@ -63,6 +64,7 @@ def walk(root: Path) -> dict[str, File]:
         location, prefix = waiting.pop()
         if prefix.count("/") > limits.FOLDER_DEPTH:
             raise Malformed(f"folders are nested over {limits.FOLDER_DEPTH} deep")
+        before = count
         with os.scandir(location) as entries:
             for entry in entries:
                 if (count := count + 1) > limits.ENTRIES:
@@ -76,6 +78,8 @@ def walk(root: Path) -> dict[str, File]:
                     files[path] = File(entry.path, "file", entry.stat(follow_symlinks=False).st_size)
                 else:
                     files[path] = File(entry.path, "link" if entry.is_symlink() else "device, pipe or socket", 0)
+        if prefix and count == before:
+            on_empty(prefix)
     return dict(sorted(files.items()))
 
 

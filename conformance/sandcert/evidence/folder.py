@@ -1,6 +1,7 @@
 """Reads a folder of evidence once: finds its tasks, parses their records, and hashes and searches every file."""
 
 import hashlib
+import itertools
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping
@@ -54,6 +55,10 @@ class Reading:
     tasks: list[Task]
     strays: dict[str, File]
     """Files that belong to no task."""
+    empty_folders: list[str]
+    """Those beside the tasks."""
+    variables: set[str]
+    """Whose values were to be searched for."""
     unreadable: dict[str, str] = field(default_factory=dict)
     """By path from the top: the cause."""
     credentials: dict[str, set[str]] = field(default_factory=dict)
@@ -62,8 +67,9 @@ class Reading:
 
 def read(evidence: Evidence, stop: threading.Event | None = None) -> Reading:
     """Whatever the folder holds, the answer is a reading. Once `stop` is set, no more is hashed."""
+    empty: list[str] = []
     try:
-        files, unreadable = walk(evidence.folder), {}
+        files, unreadable = walk(evidence.folder, empty.append), {}
     except (Malformed, OSError) as error:
         files, unreadable = {}, {str(getattr(error, "filename", None) or evidence.folder): cause(error)}
     tasks, strays = _sorted_into_tasks(files)
@@ -73,7 +79,9 @@ def read(evidence: Evidence, stop: threading.Event | None = None) -> Reading:
         if TaskRecord in task.documents:
             variables.update(task.record.credentials)
     search = Search({name: value for name in sorted(variables) if (value := evidence.value_of(name))})
-    reading = Reading(evidence, search, tasks, strays, unreadable)
+    folders = {task.folder for task in tasks}
+    empty = sorted(path for path in empty if tasks and _task_folder(path, folders) is None)
+    reading = Reading(evidence, search, tasks, strays, empty, variables, unreadable)
     _digest_all(files, reading, stop or threading.Event())
     return reading
 
@@ -85,16 +93,18 @@ def _sorted_into_tasks(files: dict[str, File]) -> tuple[list[Task], dict[str, Fi
     tasks: dict[str, Task] = {}
     strays = {}
     for path, file in files.items():
-        end = 0
-        while path[:end] not in marked and (end := path.find("/", end) + 1):
-            pass
-        if (folder := path[:end]) not in marked:
+        if (folder := _task_folder(path, marked)) is None:
             strays[path] = file
             continue
         if folder not in tasks:
             tasks[folder] = Task(folder)
-        tasks[folder].files[path[end:]] = file
+        tasks[folder].files[path.removeprefix(folder)] = file
     return list(tasks.values()), strays
+
+
+def _task_folder(path: str, marked: set[str]) -> str | None:
+    above = itertools.accumulate((f"{name}/" for name in path.split("/")[:-1]), initial="")
+    return next((folder for folder in above if folder in marked), None)
 
 
 def _read_records(task: Task) -> None:
@@ -144,19 +154,18 @@ def _digest(file: File, search: Search, found: set[str], stop: threading.Event) 
     if file.type == "link":
         file.sha256 = file.digest()
         return
-    digest, heads = hashlib.sha256(), []
+    digest, head = hashlib.sha256(), bytearray()
 
     def hashed(pieces: Iterable[bytes]) -> Iterator[bytes]:
         for piece in pieces:
             if stop.is_set():
                 raise Malformed("the run ended before it was read")
             digest.update(piece)
-            if not heads:
-                heads.append(piece[: limits.HEAD])
+            head.extend(piece[: limits.HEAD - len(head)])
             yield piece
 
     with file.open() as stream:
         found.update(search.found_in(hashed(chunks(stream))))
         file.sha256 = digest.hexdigest()
-        if heads and packed.is_packed(heads[0]):
+        if packed.is_packed(bytes(head)):
             packed.look_inside(stream, packed.Budget(file.size), lambda inner: found.update(search.found_in(inner)))

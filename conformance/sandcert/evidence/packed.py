@@ -1,6 +1,7 @@
 """Compressed files and archives, read as streams within limits. Nothing is unpacked under a name of its own."""
 
 import bz2
+import contextlib
 import gzip
 import hashlib
 import io
@@ -76,7 +77,7 @@ def members(file: BinaryIO, size: int) -> dict[str, str]:
     budget, found = Budget(size), []
     compressed = file.read(3) == _GZIP
     file.seek(0)
-    stream = _metered(gzip.GzipFile(fileobj=file) if compressed else file, budget)
+    stream = _metered(gzip.GzipFile(fileobj=file, mode="rb") if compressed else file, budget)
     try:
         with tarfile.open(fileobj=stream, mode="r:") as archive:
             for member in _listed(archive, budget):
@@ -110,29 +111,35 @@ def is_packed(head: bytes) -> bool:
 
 def look_inside(file: BinaryIO, budget: Budget, look: Callable[[Iterable[bytes]], None], depth: int = 1) -> None:
     """Give `look` the content of each layer. What is broken is read as far as it goes, as anyone could."""
-    if depth > limits.PACKING_DEPTH:
+    if depth > limits.PACKING_DEPTH + 1:  # the innermost content is looked at too
         raise Malformed(f"it is packed over {limits.PACKING_DEPTH} layers deep")
-    try:
+    with _as_far_as_it_goes():
         for stream in _contents(file, budget):
-            with tempfile.SpooledTemporaryFile(4 * limits.MIB) as inner:
-                look(_kept_if_packed(stream, cast(BinaryIO, inner), budget))
-                if inner.tell():
-                    look_inside(cast(BinaryIO, inner), budget, look, depth + 1)
+            with tempfile.SpooledTemporaryFile(4 * limits.MIB) as spool:
+                inner = cast(BinaryIO, spool)
+                look(_kept_if_packed(stream, inner, budget))
+                look_inside(inner, budget, look, depth + 1)
+
+
+@contextlib.contextmanager
+def _as_far_as_it_goes() -> Iterator[None]:
+    try:
+        yield
     except _BROKEN:
         return
-    except RuntimeError:  # how zipfile refuses a password or an unknown method
-        raise Malformed("it is encrypted or packed in an unknown way, so it cannot be searched") from None
+    except (RuntimeError, MemoryError):  # a zip's password or method, or an xz file's dictionary
+        raise Malformed("it is encrypted or packed in an unusual way, so it cannot be searched") from None
 
 
 def _kept_if_packed(stream: io.BufferedIOBase, keep: BinaryIO, budget: Budget) -> Iterator[bytes]:
-    chunk = stream.read(limits.HEAD)
-    packed = is_packed(chunk)
-    while chunk:
-        budget.spend(len(chunk))
-        if packed:
-            keep.write(chunk)
-        yield chunk
-        chunk = stream.read1(limits.CHUNK)  # `read` would drop what it had gathered before a break
+    head = b""
+    with _as_far_as_it_goes():
+        while chunk := stream.read1(limits.CHUNK):  # `read` would drop what it had gathered before a break
+            budget.spend(len(chunk))
+            if len(head) < limits.HEAD or is_packed(head):
+                keep.write(chunk)
+                head = (head + chunk[: limits.HEAD])[: limits.HEAD]
+            yield chunk
 
 
 def _contents(file: BinaryIO, budget: Budget) -> Iterator[Any]:
@@ -141,7 +148,7 @@ def _contents(file: BinaryIO, budget: Budget) -> Iterator[Any]:
     file.seek(0)
     match kind.lastgroup if kind else None:
         case "gzip":
-            yield gzip.GzipFile(fileobj=file)
+            yield gzip.GzipFile(fileobj=file, mode="rb")
         case "bzip2":
             yield bz2.BZ2File(file)
         case "xz":
@@ -162,5 +169,5 @@ def _zipped(file: BinaryIO, budget: Budget) -> Iterator[Any]:
             budget.count_member()
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 raise NotImplementedError  # zipfile unpacks the other methods with no bound on memory
-            with archive.open(member) as stream:
+            with _as_far_as_it_goes(), archive.open(member) as stream:
                 yield stream

@@ -9,7 +9,9 @@ Each call checks all that it was given before it writes anything.
 """
 
 import contextlib
+import json
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -33,7 +35,7 @@ from sandcert.contract.manifests import (
 from sandcert.evidence import packed
 from sandcert.evidence.checks import fields
 from sandcert.evidence.disk import File, canonical, walk
-from sandcert.evidence.documents import Malformed, parse
+from sandcert.evidence.documents import OWN_FIELD, Malformed, parse, parse_json
 from sandcert.evidence.paths import unsafe
 from sandcert.evidence.task import DOCUMENTS, INPUTS, Task
 from sandcert.reading import validate
@@ -92,6 +94,9 @@ def record_baseline(folder: Folder, workspace: Folder | None = None) -> Workspac
     top = Path(folder)
     if workspace is not None and not Path(workspace).is_dir():
         raise UsageError(f"{workspace} is not a folder")
+    manifest = _load(top, ArtifactManifest)
+    if workspace is None and manifest and any(each.status == "merged" for each in manifest.artifacts):
+        raise UsageError("this would take merged files for the baseline; name a copy of the workspace without them")
     files = _files(Path(workspace or top / Layout.WORKSPACE))
     baseline = WorkspaceBaseline(files={path: _digest(file, links=True) for path, file in files.items()})
     top.mkdir(parents=True, exist_ok=True)
@@ -226,6 +231,10 @@ def _need(top: Path, model: type[M]) -> M:
 
 def _save(top: Path, documents: Iterable[BaseModel]) -> None:
     for each in documents:
-        draft = top / f".{DOCUMENTS[type(each)]}.{os.getpid()}"
-        draft.write_bytes(each.model_dump_json(indent=2).encode() + b"\n")
-        draft.replace(top / DOCUMENTS[type(each)])
+        path = top / DOCUMENTS[type(each)]
+        old = parse_json(path.read_bytes()) if _load(top, type(each)) else {}
+        own = {key: value for key, value in old.items() if re.match(OWN_FIELD, key.lower())}
+        text = json.dumps(each.model_dump(mode="json") | own, indent=2, ensure_ascii=False)
+        draft = top / f".{path.name}.{os.getpid()}"
+        draft.write_bytes(text.encode(errors="backslashreplace") + b"\n")
+        draft.replace(path)

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 
 _ANSWERS = dict.fromkeys(("yes", "y", "true", "on", "1", "是", "はい"), True)
 _ANSWERS |= dict.fromkeys(("no", "n", "false", "off", "0", "否", "いいえ"), False)
+_ABSENT = ("no", "false", "none", "n/a", "tbd", "todo", "否", "无")
 _UNITS = {
     unit: seconds
     for seconds, units in {
@@ -55,11 +56,15 @@ def seconds(value: object) -> float:
 def _items(value: object) -> object:
     if isinstance(value, str):
         items = [each.strip() for each in re.split("[,，、]", value) if each.strip()]
-        return [] if _plain(value) == "none" else items or None
+        return [] if _plain(value) == "none" else None if _plain(value) in _ABSENT else items or None
+    if value is False:
+        return None
     return value
 
 
 def _words(value: object) -> object:
+    if isinstance(value, str) and _plain(value) in ("tbd", "todo"):  # not the same as none
+        return [value]
     items = _items(value)
     return [word(each) for each in items] if isinstance(items, list) else items or ()
 
@@ -67,7 +72,7 @@ def _words(value: object) -> object:
 def _text(value: Any) -> object:
     """`lock_file: no` says that there is none."""
     if isinstance(value, str | int | float):
-        return None if _plain(value) in ("no", "false", "none", "n/a", "tbd", "todo", "否", "无") else str(value)
+        return None if _plain(value) in _ABSENT else str(value)
     return value
 
 

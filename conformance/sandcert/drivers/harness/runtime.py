@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 import psutil
-from deepseek_harness import DeepSeekHarness
-from deepseek_harness_runtime import resolve_bundled_launch_args
+from deepseek_harness import DeepSeekHarness  # type: ignore[import-untyped]
+from deepseek_harness_runtime import resolve_bundled_launch_args  # type: ignore[import-untyped]
 
 from sandcert.drivers.harness.stage import SERVER, Stage
 

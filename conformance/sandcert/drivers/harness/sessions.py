@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 from typing import get_args
 
-from deepseek_harness.errors import JsonRpcError
+from deepseek_harness.errors import JsonRpcError  # type: ignore[import-untyped]
 
 from sandcert.contract.errors import Refused, SandboxGone, Unavailable, Unsupported
 from sandcert.contract.manifests import EnvironmentState, HandoffOwner, SessionEvent

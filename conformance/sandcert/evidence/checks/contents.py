@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from sandcert.contract.manifests import Layout, WorkspaceBaseline
+from sandcert.contract.manifests import Layout, TaskRecord, WorkspaceBaseline
 from sandcert.evidence.credentials import PRIVATE_KEY, SHORTEST_VALUE
 from sandcert.evidence.disk import File, canonical
 from sandcert.evidence.folder import Reading
@@ -14,6 +14,7 @@ _LAYOUT = frozenset(Layout) - {Layout.ARTIFACTS, Layout.WORKSPACE}
 _LOCK = re.compile(r"(sessions/.*)?session\.lock|(.*/)?\.gitkeep")
 _NOTES = ("README.md", ".DS_Store")
 _VALUE_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+_RANDOM = re.compile(r"(?=(?:.*?\d){3})(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+=]{24,}")  # no name in a store is like this
 
 
 def tasks_present(reading: Reading) -> Iterator[str]:
@@ -45,6 +46,7 @@ def nothing_unlisted(task: Task) -> Iterator[str]:
 
 
 def no_strays(reading: Reading) -> Iterator[str]:
+    yield from (f"{path} is empty: a task's evidence may never have been written" for path in reading.empty_folders)
     yield from (f"{path} belongs to no task" for path, file in reading.strays.items() if not _is_harmless(path, file))
 
 
@@ -59,6 +61,8 @@ def no_credentials(reading: Reading) -> Iterator[str]:
         yield from (f"{path} holds {kind}" for kind in sorted(kinds) if kind != PRIVATE_KEY or path not in inherited)
     if reading.unreadable:
         raise CannotTell(f"{min(reading.unreadable)} could not be searched")
+    if unread := [task.folder + Layout.TASK for task in reading.tasks if TaskRecord not in task.documents]:
+        raise CannotTell(f"without {unread[0]}, its variables are unknown")
     if unset := [name for name in reading.evidence.secret_variables if not reading.evidence.value_of(name)]:
         raise CannotTell(f"unset or under {SHORTEST_VALUE} characters, so not searched for: {', '.join(unset)}")
 
@@ -75,5 +79,5 @@ def credentials_by_reference(task: Task) -> Iterator[str]:
     for number, (name, reference) in enumerate(task.record.credentials.items(), 1):
         if not name.isidentifier():
             yield f"{Layout.TASK}: credential {number} is not under a plain variable name"
-        elif _VALUE_IN_URL.search(reference):
-            yield f"{Layout.TASK}: the reference for {name} holds a password"
+        elif _VALUE_IN_URL.search(reference) or (len(reference) <= 200 and _RANDOM.fullmatch(reference)):
+            yield f"{Layout.TASK}: the reference for {name} holds a password, or is a random value"

@@ -23,7 +23,8 @@ def person(name: str) -> str:
 def not_a_person(name: str, record: TaskRecord) -> str | None:
     if person(name) in _NOBODY:
         return f"{name!r} names nobody"
-    return f"{name!r} is the task's own agent" if person(name) == person(record.agent or "agent") else None
+    own = ("agent", record.agent, record.session_id, record.sandbox_id or "")
+    return f"{name!r} is the task's own agent" if person(name) in map(person, own) else None
 
 
 def one_task_id(task: Task) -> Iterator[str]:

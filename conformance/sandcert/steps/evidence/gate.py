@@ -1,10 +1,10 @@
 """Each sentence of the features, with the check that judges it. The folder is read once for all of them."""
 
 import contextlib
-import functools
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import wait
+from functools import partial
 
 from pytest_bdd import given, then
 
@@ -27,14 +27,14 @@ from sandcert.evidence.task import Task
 
 _NAMED, _OBSERVED, _LONGEST = 3, 10, 400
 
-OF_FOLDER: dict[str, Callable[[Reading], Iterable[str]]] = {
+_OF_FOLDER: dict[str, Callable[[Reading], Iterable[str]]] = {
     "it holds at least one task": contents.tasks_present,
     "every file is a plain file that can be read, and unpacked, within the limits": contents.files_readable,
-    "no file lies outside the tasks' folders": contents.no_strays,
+    "no file or empty folder lies outside the tasks' folders": contents.no_strays,
     "no file or file name holds a credential's value, or a token of a well-known shape": contents.no_credentials,
     "no two tasks share a task id or a session id": fields.ids_unique,
 }
-OF_EACH_TASK: dict[str, Callable[[Task], Iterable[str]]] = {
+_OF_EACH_TASK: dict[str, Callable[[Task], Iterable[str]]] = {
     "each task has task.json and both manifests, and all its records are well formed": contents.manifests_readable,
     "each file of a task is a record, a log, a listed artifact or in the workspace": contents.nothing_unlisted,
     "each credential is a variable's name with a reference that holds no password": contents.credentials_by_reference,
@@ -66,10 +66,21 @@ OF_EACH_TASK: dict[str, Callable[[Task], Iterable[str]]] = {
     "each task says whether its sandbox exists, under another id than its session's": sessions.environment_told_apart,
     "each finished Apple task has its product, its build log and its receipt": apple.results_kept,
 }
-WITH_TRUST: dict[str, Callable[[Task, Trust], Iterable[str]]] = {
+_WITH_TRUST: dict[str, Callable[[Task, Trust], Iterable[str]]] = {
     "each product's signature verifies, and is of the expected kind and Team ID": apple.product_signed,
     "each receipt is signed by a listed Mac, for this task, input version, product and log": apple.receipt_binds,
     "no task is Apple work if the configuration says that there is none": apple.declaration_true,
+}
+
+
+def _with_trust(reading: Reading, check: Callable[[Task, Trust], Iterable[str]]) -> Judgement:
+    return of_each_task(reading, lambda task: check(task, reading.evidence.trust))
+
+
+JUDGES: dict[str, Callable[[Reading], Judgement]] = {
+    **{sentence: partial(of_folder, check=check) for sentence, check in _OF_FOLDER.items()},
+    **{sentence: partial(of_each_task, check=check) for sentence, check in _OF_EACH_TASK.items()},
+    **{sentence: partial(_with_trust, check=check) for sentence, check in _WITH_TRUST.items()},
 }
 
 
@@ -86,6 +97,8 @@ def _read(trial: Trial, stack: contextlib.ExitStack) -> Reading:
 def the_folder(trial: Trial) -> Reading:
     reading = trial.once(_read)
     trial.observe(f"{len(reading.tasks):,} tasks, {sum(len(task.files) for task in reading.tasks):,} files")
+    if unset := sorted(name for name in reading.variables if name.isidentifier() and not trial.evidence.value_of(name)):
+        trial.observe(reading.search.mask(f"no value to search for: {', '.join(unset[:_OBSERVED])}")[:_LONGEST])
     return reading
 
 
@@ -107,10 +120,5 @@ def _define(sentence: str, judge: Callable[[Reading], Judgement]) -> None:
             raise NotApplicable(judgement.no_ground)
 
 
-def _with_trust(reading: Reading, check: Callable[[Task, Trust], Iterable[str]]) -> Judgement:
-    return of_each_task(reading, lambda task: check(task, reading.evidence.trust))
-
-
-for _table, _judge in ((OF_FOLDER, of_folder), (OF_EACH_TASK, of_each_task), (WITH_TRUST, _with_trust)):
-    for _sentence, _check in _table.items():
-        _define(_sentence, functools.partial(_judge, check=_check))  # type: ignore[arg-type]
+for _sentence, _judge in JUDGES.items():
+    _define(_sentence, _judge)
