@@ -157,3 +157,7 @@ def test_what_the_server_lacks_is_refused_and_not_ignored(sandbox):
         sandbox.files.watch_dir(".")
     with pytest.raises(e2b.SandboxException, match="memory"):
         sandbox.pause(keep_memory=False)
+
+
+def test_no_connection_is_left_open_for_the_sdk_to_find_closed(client):
+    assert client.get("/v2/sandboxes").headers["Connection"] == "close"

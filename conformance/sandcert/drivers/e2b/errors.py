@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 import httpx
+from e2b.envd.rpc import is_transport_failure
 
 from e2b import exceptions as sdk
 from sandcert.contract.errors import RateLimited, Unavailable, Unsupported
@@ -24,6 +25,10 @@ def outages() -> Iterator[None]:
         raise RateLimited(str(error)) from error
     except (sdk.ServiceBusyException, httpx.TransportError) as error:
         raise Unavailable(f"the service is not available: {error!r}") from error
+    except Exception as error:
+        if is_transport_failure(error):
+            raise Unavailable(f"the connection to the sandbox broke: {error!r}") from error
+        raise
 
 
 @contextlib.contextmanager
