@@ -56,6 +56,8 @@ def run(home: Home) -> None:
     agent.start()
     try:
         stay_connected(agent, line)
+    except KeyboardInterrupt:  # how its owner ends it
+        return
     finally:
         agent.stop()
     raise Refused("revoked", "the platform no longer accepts this computer; enrol it again with a new ticket")
