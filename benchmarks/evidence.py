@@ -33,6 +33,7 @@ print(time.perf_counter() - began, time.process_time() - cpu)
 
 def make_task(folder, files):
     (folder / "artifacts").mkdir(parents=True)
+    (folder / "workspace").mkdir()
     for number, data in enumerate(files):
         (folder / "artifacts" / f"{number}.log").write_bytes(data)
     events = ({"seq": seq, "kind": "result", "text": "ok", "task_id": folder.name} for seq in range(20))

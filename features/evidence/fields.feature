@@ -6,6 +6,7 @@ Feature: The four fixed fields in the evidence
     Given the evidence folder
     Then each task has an id, which both its manifests and its approvals carry
     And no two tasks share a task id or a session id
+    And some task lists an artifact
 
   @EVIDENCE-011 @MUST @witness:an-input-has-no-source
   Scenario: Each input can be had again

@@ -21,6 +21,7 @@ Feature: The folder of evidence
     Given the evidence folder
     Then each file of a task is a record, a log, a listed artifact or in the workspace
     And no file or empty folder lies outside the tasks' folders
+    And some task lists an artifact
 
   @EVIDENCE-004 @MUST @witness:the-log-holds-a-credential @witness:a-credential-is-in-base64
   @witness:an-archive-holds-a-token

@@ -54,6 +54,11 @@ def test_the_test_authority_is_trusted_only_when_configured():
     assert by_default["EVIDENCE-052"].startswith("not_tested")
 
 
+def test_with_no_artifact_the_items_about_artifacts_are_not_passed():
+    about_artifacts = [each for each in gate(APPLE).values() if {"L2", "L3"} & {*each.launch_items}]
+    assert {each.status for each in about_artifacts} == {"not_applicable"}
+
+
 def test_the_evidence_cannot_choose_its_own_team():
     trust = {"nodes": NODES, "extra_roots": [TEST_AUTHORITY / "root.pem"], "team": mac.OTHER_TEAM}
     assert "other_team" in objections(APPLE, mac=trust)["EVIDENCE-051"]

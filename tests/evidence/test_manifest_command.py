@@ -17,7 +17,7 @@ def test_a_task_goes_from_bare_files_to_a_passing_gate(tmp_path):
     for name in ("workspace/app.js", "inputs/app.js", "artifacts/fix.patch"):
         (tmp_path / name).parent.mkdir()
         (tmp_path / name).write_text(name.rpartition("/")[2])
-    (tmp_path / "session.jsonl").write_text('{"seq": 1, "kind": "command", "text": "make"}\n')
+    (tmp_path / "session.jsonl").write_text('{"seq": 0, "kind": "command", "text": "make"}\n')
     facts = [
         "--task-id",
         "t1",

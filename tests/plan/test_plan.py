@@ -114,7 +114,7 @@ def test_an_ambiguous_duration_is_not_guessed(value):
         ("t.yaml", "- name: a", "inputs_reproducible: Field required"),
         ("t.yaml", "tasks: []", "at least 1 item"),
         ("t.yaml", "", "no list of tasks"),
-        ("t.yaml", "tasks:\n\t- a", "not valid YAML at line 2"),
+        ("t.yaml", "tasks:\n\t- a", "it has a tab there"),
         ("t.csv", "name", "ends in .yaml"),
     ],
     ids=lambda value: value[:24],

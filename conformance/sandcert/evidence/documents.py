@@ -76,7 +76,7 @@ def _spelled(value: Any, field: str = "") -> Any:
     if isinstance(value, str):
         if not value.isascii() and re.search("[\ud800-\udfff]", value):
             raise Malformed(f"{field}: half of a surrogate pair is not text")
-        return value.lower() if field in _IN_ANY_CASE else value
+        return value.strip().lower() if field in _IN_ANY_CASE else value
     if isinstance(value, list):
         return [_spelled(each) for each in value]
     if isinstance(value, dict) and field not in _NAMED_BY_USER:

@@ -97,13 +97,13 @@ class _OwnReader:
 
     def __init__(self, task_ids: set[str]) -> None:
         self._task_ids = task_ids
-        self._due: tuple[int, ...] = (0, 1)
+        self._due = 0
 
     def take(self, record: dict[str, Any]) -> int:
         event = self.event(record)
-        if event.seq not in self._due:
-            raise Malformed(f"seq is {event.seq} where {self._due[0]} is due: an event is missing, repeated or moved")
-        self._due = (event.seq + 1,)
+        if event.seq != self._due:
+            raise Malformed(f"seq is {event.seq} where {self._due} is due: an event is missing, repeated or moved")
+        self._due += 1
         if event.task_id is not None and len(self._task_ids) < 2:  # two already show a stranger
             self._task_ids.add(event.task_id)
         return 1

@@ -92,12 +92,12 @@ def write_manifests(
 def record_baseline(folder: Folder, workspace: Folder | None = None) -> WorkspaceBaseline:
     """Record the workspace, by default `workspace/` in the task's folder, as it is without this task's work."""
     top = Path(folder)
-    if workspace is not None and not Path(workspace).is_dir():
-        raise UsageError(f"{workspace} is not a folder")
+    if not (place := Path(workspace or top / Layout.WORKSPACE)).is_dir():
+        raise UsageError(f"the workspace {place} is not a folder")
     manifest = _load(top, ArtifactManifest)
     if workspace is None and manifest and any(each.status == "merged" for each in manifest.artifacts):
         raise UsageError("this would take merged files for the baseline; name a copy of the workspace without them")
-    files = _files(Path(workspace or top / Layout.WORKSPACE))
+    files = _files(place)
     baseline = WorkspaceBaseline(files={path: _digest(file, links=True) for path, file in files.items()})
     top.mkdir(parents=True, exist_ok=True)
     _save(top, [baseline])

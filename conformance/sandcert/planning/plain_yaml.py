@@ -12,6 +12,7 @@ VALUES = 300_000
 CHARACTERS = 16 << 20
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_UNSEEN = {"\t": "a tab", "\xa0": "a no-break space", "\u3000": "a wide space", "```": "a Markdown fence"}
 _NOTHING = ("", "~", "null", "Null", "NULL")
 
 
@@ -20,7 +21,9 @@ def load(text: str) -> Any:
         return _Builder(text).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise Malformed(f"not valid YAML at line {line}: {error.problem}") from None
+        near = "".join(text.split("\n")[max(line - 2, 0) : line])
+        hints = "".join(f"; it has {name} there" for char, name in _UNSEEN.items() if char in near)
+        raise Malformed(f"not valid YAML at line {line}: {error.problem}{hints}") from None
     except yaml.YAMLError:
         raise Malformed("not valid YAML: it holds a control character") from None
 

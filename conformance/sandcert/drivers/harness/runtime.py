@@ -8,8 +8,10 @@ from pathlib import Path
 
 import psutil
 from deepseek_harness import DeepSeekHarness  # type: ignore[import-untyped]
+from deepseek_harness.errors import HarnessError  # type: ignore[import-untyped]
 from deepseek_harness_runtime import resolve_bundled_launch_args  # type: ignore[import-untyped]
 
+from sandcert.contract.errors import Unavailable
 from sandcert.drivers.harness.stage import SERVER, Stage
 
 _PATIENCE = 120.0
@@ -33,7 +35,10 @@ class Runtime:
             initialize_timeout_seconds=_PATIENCE,
             request_timeout_seconds=_PATIENCE,
         )
-        self.harness.start()
+        try:
+            self.harness.start()
+        except (HarnessError, OSError) as error:  # this machine's trouble, which says nothing of its sessions
+            raise Unavailable(f"Harness did not start: {error}") from None
         self.process = psutil.Process(int((self._folder / "pid").read_text()))
 
     def kill(self) -> None:
