@@ -16,7 +16,7 @@ from sandcert.contract.platform.organisations import User
 from sandcert_reference.console import rendering
 from sandcert_reference.console.sign_in import SignIn
 from sandcert_reference.fleet.registry import credential_hash
-from sandcert_reference.site import Site
+from sandcert_reference.site import S, Site
 
 COOKIE = "sandcert_session"
 LARGEST_FORM = 512 << 10
@@ -44,10 +44,12 @@ class Visit:
     def __init__(self, connection: HTTPConnection) -> None:
         self.connection = connection
         self.site: Site = connection.app.state.site
-        self.get = self.site.get
         self.token = connection.cookies.get(COOKIE, "")
         self.query = {name: text for name, value in connection.query_params.items() if (text := value.strip())}
         self.form: dict[str, str] = {}
+
+    def get(self, service: type[S]) -> S:
+        return self.site.get(service)
 
     @functools.cached_property
     def user(self) -> User:

@@ -26,7 +26,7 @@ async function makeTerminal() {
   made.loadAddon(fit);
   screen.hidden = false;
   made.open(screen);
-  made.attachCustomKeyEventHandler((key) => !(key.key === "Tab" && key.shiftKey)); // the keyboard's way out
+  made.attachCustomKeyEventHandler((key) => key.key !== "Tab" || (Boolean(open) && !key.shiftKey)); // the keyboard's way out
   made.onData((text) => sendBytes(new TextEncoder().encode(text)));
   made.onBinary((text) => sendBytes(Uint8Array.from(text, (char) => char.charCodeAt(0))));
   made.onResize(sendSize);
