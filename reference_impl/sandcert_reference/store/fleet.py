@@ -98,7 +98,7 @@ audit_log = sa.Table(
     sa.Column("actor", sa.Text),
     sa.Column("sandbox_id", sa.Text),
     sa.Column("detail", sa.Text, nullable=False),
-    sa.Index("audit_by_organisation", "organisation", "id"),
+    sa.Index("audit_by_organisation", "organisation", "id", "at", "outcome"),  # these two filters then read no row
     sa.Index("audit_by_action", "organisation", "action", "id"),
     sa.Index("audit_by_actor", "organisation", "actor", "id"),
     sa.Index("audit_by_sandbox", "organisation", "sandbox_id", "id"),

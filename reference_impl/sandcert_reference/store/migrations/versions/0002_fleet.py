@@ -87,6 +87,6 @@ def _audit() -> None:
         sa.Column("actor", sa.Text),
         sa.Column("sandbox_id", sa.Text),
     )
-    op.create_index("audit_by_organisation", "sandbox_audit_log", ["organisation", "id"])
+    op.create_index("audit_by_organisation", "sandbox_audit_log", ["organisation", "id", "at", "outcome"])
     for name, column in (("action", "action"), ("actor", "actor"), ("sandbox", "sandbox_id")):
         op.create_index(f"audit_by_{name}", "sandbox_audit_log", ["organisation", column, "id"])
