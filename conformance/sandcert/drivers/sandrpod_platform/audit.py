@@ -83,7 +83,7 @@ class _Upload(BaseHTTPRequestHandler):
 
 
 class Decisions:
-    """Shows what one machine uploaded. Roles, filters and paging would be the driver's work, so it has none."""
+    """Shows what one machine uploaded. Roles and filters would be the driver's work, so it has none."""
 
     def __init__(self, people: People, receiver: Receiver) -> None:
         self._people, self._receiver = people, receiver
@@ -95,6 +95,6 @@ class Decisions:
         if user.role != "admin" or name not in ours or where != DecisionFilter(sandbox_id=name):
             raise Unsupported("SandrPod has no search of decisions")
         found = sorted(self._receiver.inboxes[name].decisions.values(), key=lambda each: each.occurred_at, reverse=True)
-        if cursor or len(found) > limit:
-            raise Unsupported("SandrPod has no search of decisions")
-        return DecisionPage(decisions=found)
+        start = int(cursor or 0)
+        end = start + limit
+        return DecisionPage(decisions=found[start:end], next=str(end) if end < len(found) else None)
