@@ -15,7 +15,7 @@ RATIO = 200
 RATIO_FREE = 128 * MIB
 
 HEAD = 512  # enough to tell a packed file by
-CHUNK = 256 * 1024  # stays in the processor's cache between hashing and searching
+CHUNK = MIB
 
 
 def unpacked(packed_size: int) -> int:
