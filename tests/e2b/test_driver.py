@@ -4,9 +4,9 @@ import importlib.metadata
 import sys
 from unittest.mock import Mock, call
 
+import e2b
 import pytest
 
-import e2b
 from sandcert import RateLimited, SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.contract import capabilities
 from sandcert.drivers import open_sandbox

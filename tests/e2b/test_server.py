@@ -2,10 +2,10 @@
 
 import gzip
 
+import e2b
 import httpx
 import pytest
 
-import e2b
 from sandcert_reference.e2b import files
 
 

@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Iterator
 
 import httpx
+from e2b import exceptions as sdk
 from e2b.envd.rpc import is_transport_failure
 
-from e2b import exceptions as sdk
 from sandcert.contract.errors import RateLimited, Unavailable, Unsupported
 
 _GATEWAY_TROUBLE = (502, 504)

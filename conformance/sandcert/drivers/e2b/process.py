@@ -6,10 +6,10 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from typing import Any
 
-from e2b.sandbox_sync.commands.pty import Pty
-
 import e2b
 from e2b import exceptions as sdk
+from e2b.sandbox_sync.commands.pty import Pty
+
 from sandcert.contract.errors import RateLimited, SandboxGone, Unavailable
 from sandcert.contract.sandbox import Result
 from sandcert.drivers.e2b.errors import is_deadline

@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from urllib.parse import urlencode
 
+import e2b
+from e2b import exceptions as sdk
 from e2b.envd.versions import ENVD_ENVD_CLOSE
 from e2b.sandbox_sync.commands.command import Commands
 
-import e2b
-from e2b import exceptions as sdk
 from sandcert.contract.capabilities import Endpoint
 from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported
 from sandcert.contract.sandbox import Result

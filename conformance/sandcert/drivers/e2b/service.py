@@ -9,10 +9,10 @@ import secrets
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
-from e2b.connection_config import ApiParams
-
 import e2b
 from e2b import exceptions as sdk
+from e2b.connection_config import ApiParams
+
 from sandcert.contract.declaration import Declaration
 from sandcert.contract.errors import SandboxGone, Unavailable, UsageError
 from sandcert.drivers.e2b.errors import control_plane, status_of
