@@ -8,6 +8,7 @@ Feature: Credentials
     And the secret "registry" is registered
 
   @CRED-001 @MUST @L4 @needs:sessions @sandboxes:1 @witness:a-secret-lingers @witness:failure-skips-revocation
+  @witness:a-secret-lingers-in-tmp
   Scenario: A value reaches one command, and is revoked afterwards, also on failure
     What outlasts its operation is a long-lived secret at the agent's disposal.
     Given a running task with:
@@ -16,7 +17,7 @@ Feature: Credentials
     Then the output is "got it"
     When its sandbox runs with NPM_TOKEN: exit 3
     Then the task has had 2 leases, all revoked
-    When its sandbox runs: env | grep -c {spliced secret}; grep -ls {spliced secret} .[!.]* * 2>/dev/null; true
+    When its sandbox runs: env | grep -c {spliced secret}; find . ~/ /tmp/ -maxdepth 2 -type f -size -99 -exec grep -ls {spliced secret} {} + 2>/dev/null; true
     Then the output is "0{LF}"
 
   @CRED-002 @MUST @needs:sessions @sandboxes:1 @witness:an-error-skips-revocation
@@ -101,3 +102,12 @@ Feature: Credentials
     And its sandbox runs with NPM_TOKEN: [ "$NPM_TOKEN" = {spliced secret} ] && echo "rotated to $NPM_TOKEN"
     Then the output mentions "rotated to"
     And the output shows no part of the new value
+
+  @CRED-009 @MUST @L4 @needs:sessions @sandboxes:1 @witness:a-lease-covers-the-whole-sandbox
+  Scenario: A value does not reach another command that runs meanwhile
+    An agent runs its tools side by side, and only one of them was granted the value.
+    Given a running task with:
+      | credentials | NPM_TOKEN from "registry" |
+    And its sandbox runs with NPM_TOKEN: true
+    When its sandbox runs, while a command with NPM_TOKEN is under way: env | grep -c {spliced secret}
+    Then the output is "0{LF}"

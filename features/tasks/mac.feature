@@ -155,3 +155,13 @@ Feature: The Mac
     When "fix.patch" is submitted to the Mac
     Then it is refused with "corrupted"
     And the Mac is given nothing
+
+  @MAC-013 @MUST @witness:done-is-for-ever
+  Scenario: A finished task does not stay done with another patch than was signed
+    Whoever releases it reads "done" as "this code is signed".
+    Given a task for a developer-id signature whose approved patch waits for the Mac
+    And the Mac returns the product "signed"
+    And the product is accepted
+    And the task is completed
+    When "fix.patch" is returned holding "second thoughts", if the platform will
+    Then the task is open again, unless "fix.patch" is still persisted holding "diff"

@@ -140,8 +140,8 @@ Feature: Approval and merge
     And "fix.patch" is returned holding "diff", verified and approved by "Grace"
     And "fix.patch" is merged into the workspace
     And a person changes "fix.patch" to "edited" in the workspace
-    When "fix.patch" is returned holding "diff" and verified
-    And "fix.patch" is merged into the workspace
+    When "fix.patch" is returned holding "diff" and verified, if the platform will
+    And "fix.patch" is merged into the workspace, if the platform will
     Then the workspace is unchanged
     When "fix.patch" is returned holding "other"
     Then it is refused with "already_merged"
@@ -189,3 +189,24 @@ Feature: Approval and merge
     And "fix.patch" is merged into the workspace
     Then it is refused with "not_approved"
     And the workspace is unchanged
+
+  @MERGE-015 @MUST @L5 @witness:a-new-manifest-forgives-every-change
+  Scenario: A manifest that still has a file's old hash does not hide a person's change to it
+    The agent worked from the bytes that the manifest names, however new the manifest is.
+    Given a task with:
+      | inputs  | "app.py", "docs/Guide.md" |
+      | returns | "app.py"                  |
+    And a person changes "app.py" to "the person's" in the workspace
+    When its input manifest gets another version for a file, if the platform will
+    And "app.py" is returned holding "the agent's", verified and approved by "Grace", if the platform will
+    And "app.py" is merged into the workspace, if the platform will
+    Then the workspace is unchanged
+
+  @MERGE-016 @SHOULD @witness:a-late-approval-replaces-the-first
+  Scenario: The record keeps the approver of a merged file
+    An audit asks who let it in, not who agreed afterwards.
+    Given a task that must return "fix.patch"
+    And "fix.patch" is returned holding "diff", verified and approved by "Grace"
+    And "fix.patch" is merged into the workspace
+    When "fix.patch" is returned holding "diff", verified and approved by "Mallory", if the platform will
+    Then the record shows that "Grace" approved "fix.patch" holding "diff", whoever else did

@@ -89,8 +89,7 @@ Feature: Sessions and environments
     And its sandbox is destroyed
     When the session is resumed
     Then it is the same session with another sandbox
-    And it was told that it lost: uncommitted-files, processes, ad-hoc-installs, local-databases, caches, unreturned-logs
-    And either "draft.txt" is still there, or the session was told that it lost uncommitted-files
+    And either "draft.txt" is still there, or the session was told that it lost uncommitted-files, processes, ad-hoc-installs, local-databases, caches, unreturned-logs
     And the session exists, and its environment exists
     And its events hold every command and output so far, in order
 

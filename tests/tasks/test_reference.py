@@ -157,3 +157,21 @@ def test_a_task_id_is_one_short_line(platform, task_id):
     spec = TaskSpec(task_id=task_id, workspace_id=platform.workspaces.create(), handoff_owner=story.OWNER)
     with pytest.raises(Refused, match="bad_task_id"):
         platform.tasks.create(spec)
+
+
+def test_an_agent_whose_name_has_spaces_round_it_still_cannot_approve(platform):
+    story.create(platform, story.new_workspace(platform), agent=" Builder ")
+    story.deliver(platform, "app.py", b"v2")
+    platform.artifacts.verify(TASK, "app.py")
+    with pytest.raises(Refused, match="self_approval"):
+        platform.artifacts.approve(TASK, "app.py", digest(b"v2"), " Builder ")
+
+
+def test_a_finished_task_is_open_again_once_a_file_is_found_damaged(platform):
+    story.create(platform, story.new_workspace(platform), [Expected(path="fix.patch", kind="patch")])
+    story.deliver(platform, "fix.patch", b"good")
+    assert platform.tasks.complete(TASK).state == "done"
+    platform.storage_faults.tamper(TASK, "fix.patch", b"evil")
+    with pytest.raises(Refused, match="corrupted"):
+        platform.artifacts.fetch(TASK, "fix.patch")
+    assert platform.tasks.get(TASK).state == "open"

@@ -26,7 +26,7 @@ def reference_of(task: TaskState, variable: str) -> str:
 def check_person(task: TaskState, name: str) -> None:
     if not name.strip():
         raise Refused("no_approver", "an approval names the person who gives it")
-    if name.strip().casefold() == task.spec.agent.casefold():
+    if name.strip().casefold() == task.spec.agent.strip().casefold():
         raise Refused("self_approval", "the task's own agent cannot approve its work")
 
 

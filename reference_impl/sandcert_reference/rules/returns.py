@@ -106,7 +106,8 @@ def approve(task: TaskState, path: str, sha256: str, approver: str, now: datetim
     check_person(task, approver)
     if sha256 != artifact.sha256:
         raise Refused("hash_mismatch", f"{path!r} does not have the hash that was approved")
-    task.approvals[path] = Approval(path=path, sha256=sha256, approver=approver, at=now)
+    if artifact.status != "merged":  # the record must go on naming whoever let it into the workspace
+        task.approvals[path] = Approval(path=path, sha256=sha256, approver=approver, at=now)
 
 
 def approved(task: TaskState, path: str) -> Artifact:

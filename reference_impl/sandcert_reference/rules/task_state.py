@@ -93,6 +93,7 @@ class TaskState(BaseModel):
         self.approvals.pop(path, None)
         if self.build and path in self.build.patches:
             self.build = None
+        self.done = False
 
 
 def new_task(spec: TaskSpec, session_id: str, revision: int) -> TaskState:
@@ -129,6 +130,8 @@ def begin_environment(task: TaskState, environment: Environment) -> None:
 
 def end_environment(task: TaskState, environment: Environment, failure: Failure) -> None:
     environment.ended = True
+    # A crash leaves a lease open, and its command may run on; the end of the sandbox ends that too.
+    task.leases = [each.model_copy(update={"revoked": True}) for each in task.leases]
     _move_all(task, "expected", "lost")
     finished = task.done or (task.artifacts and not task.unpersisted())
     if not finished and not task.failure:  # an earlier failure is the one that its owner must hear of

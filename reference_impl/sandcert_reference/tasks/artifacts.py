@@ -145,7 +145,12 @@ class Artifacts(Service):
         workspaces, workspace_id = self.site.get(Workspaces), task.spec.workspace_id
         revision = workspaces.next_revision(connection, workspace_id)
         present = workspaces.present(connection, workspace_id)
-        self.check_merge(task, [path for path, _ in files], {path: each.revision for path, each in present.items()})
+        # An input that differs from its manifest has changed since that version, whenever the manifest was given.
+        stale = {
+            each.path for each in task.spec.inputs if each.path in present and present[each.path].sha256 != each.sha256
+        }
+        revisions = {path: revision if path in stale else each.revision for path, each in present.items()}
+        self.check_merge(task, [path for path, _ in files], revisions)
         for path, sha256 in files:
             workspaces.put(connection, workspace_id, Version(path, sha256, revision, task.id))
             self.after_file(task)

@@ -33,9 +33,7 @@ class Credentials(Service):
         return self.site.get(Tools).turn(task, f"shell with {', '.join(variables)}: {command}", act)
 
     def leases(self, task_id: str) -> tuple[Lease, ...]:
-        task = self.site.get(Records).load(task_id)
-        # A crash leaves a lease open, and its command may run on; the end of the sandbox ends that too.
-        return tuple(each if task.live else each.model_copy(update={"revoked": True}) for each in task.leases)
+        return tuple(self.site.get(Records).load(task_id).leases)
 
     def resolve(self, task: TaskState, variables: tuple[str, ...], access_token: str) -> dict[str, str]:
         vault = self.site.get(Vault)

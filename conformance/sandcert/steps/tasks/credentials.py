@@ -1,6 +1,7 @@
 """Credential references. Every value is a canary that opens nothing."""
 
 import base64
+import functools
 import secrets
 
 from pytest_bdd import given, parsers, step, then, when
@@ -8,7 +9,8 @@ from pytest_bdd import given, parsers, step, then, when
 from sandcert.contract.platform.permissions import Credential, Credentials
 from sandcert.contract.platform.sessions import Turn
 from sandcert.contract.platform.tasks import Tasks
-from sandcert.engine.checks import expect
+from sandcert.engine.checks import NotTested, expect
+from sandcert.engine.guard import in_background
 from sandcert.steps.tasks.drill import Drill
 from sandcert.steps.tasks.sessions import destroy_under
 
@@ -50,7 +52,20 @@ def wrong_token(drill: Drill, variable: str, command: str) -> None:
 
 @when(parsers.parse("its sandbox is destroyed while a command with {variable:w} sleeps"))
 def destroy_under_lease(drill: Drill, variable: str) -> None:
-    destroy_under(drill, lambda command: _run(drill, variable, command))
+    leases = functools.partial(drill.topic(Credentials).leases, drill.task_id)
+    destroy_under(drill, lambda command: _run(drill, variable, command), begun=leases)
+    if not leases():
+        raise NotTested("the platform shows no lease for the command, so there was none to revoke")
+
+
+@when(parsers.parse("its sandbox runs, while a command with {variable:w} is under way: {command}"))
+def runs_beside_lease(drill: Drill, variable: str, command: str) -> None:
+    """Both waits are bounded, since a platform may run a session's commands one after the other."""
+    wait = "for i in $(seq 30); do [ -e {} ] && break; sleep 0.1; done"
+    holder = in_background(lambda: _run(drill, variable, f"touch began; {wait.format('ended')}"))
+    drill.run(wait.format("began"))
+    drill.act(lambda: drill.run(f"{drill.fill(command)}; touch ended"))
+    holder.result()
 
 
 @then("no lease of the task is open")

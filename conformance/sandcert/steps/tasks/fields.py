@@ -115,12 +115,16 @@ _CHANGES: dict[str, Callable[[Inputs], Inputs]] = {
 }
 
 
-@step(parsers.parse("its input manifest gets {change}"))
-def change_inputs(drill: Drill, change: str) -> None:
+@step(parsers.re(r"its input manifest gets (?P<change>.+?)(?P<maybe>, if the platform will)?"))
+def change_inputs(drill: Drill, change: str, maybe: str | None) -> None:
     inputs = _CHANGES[change](drill.inputs)
     if "hash" in change or "path" in change:  # the manifest stays true to the workspace
         drill.edit({inputs[-1].path: b"other" if "hash" in change else drill.workspace[drill.inputs[-1].path]})
-    drill.change_inputs(inputs)
+    if maybe:
+        drill.act(lambda: drill.change_inputs(inputs))
+        drill.allow_refusal()
+    else:
+        drill.change_inputs(inputs)
 
 
 @then(parsers.re(r"its input version is (?P<outcome>another|the same)"))
@@ -156,6 +160,13 @@ def complete(drill: Drill) -> None:
     expect_equal(drill.record().state, "open", "the task's state")
     drill.topic(Tasks).complete(drill.task_id)
     expect_equal(drill.record().state, "done", "the task's state")
+
+
+@then(parsers.parse('the task is open again, unless "{path}" is still persisted holding "{text}"'))
+def open_again(drill: Drill, path: str, text: str) -> None:
+    artifact, state = drill.artifact(path), drill.record().state
+    kept = artifact.persisted and artifact.sha256 == digest(text.encode())
+    expect(kept or state == "open", "the task to be open", f"it is {state}, with {artifact!r}")
 
 
 def check_incomplete(drill: Drill, *causes: str) -> None:

@@ -189,7 +189,13 @@ def is_not_persisted(drill: Drill, path: str) -> None:
     check_incomplete(drill, "not_persisted")
 
 
-@then(parsers.re(rf'the record shows that "(?P<approver>[^"]*)" approved {PATH} holding (?P<content>.+)'))
-def approval_recorded(drill: Drill, approver: str, path: str, content: str) -> None:
-    approvals = [(each.approver, each.path, each.sha256) for each in drill.record().approvals]
+@then(
+    parsers.re(
+        rf'the record shows that "(?P<approver>[^"]*)" approved {PATH} holding (?P<content>".*")'
+        r"(?P<others>, whoever else did)?"
+    )
+)
+def approval_recorded(drill: Drill, approver: str, path: str, content: str, others: str | None) -> None:
+    shown = [each for each in drill.record().approvals if not others or each.approver == approver]
+    approvals = [(each.approver, each.path, each.sha256) for each in shown]
     expect_equal(approvals, [(approver, path, digest(drill.data(content)))], "the approvals")

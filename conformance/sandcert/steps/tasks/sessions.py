@@ -80,11 +80,12 @@ def destroy(drill: Drill) -> None:
     drill.topic(Sessions).destroy_environment(drill.session_id)
 
 
-def destroy_under(drill: Drill, run: Callable[[str], Turn]) -> Outcome[Turn]:
+def destroy_under(drill: Drill, run: Callable[[str], Turn], begun: Callable[[], object] | None = None) -> Outcome[Turn]:
     mark = secrets.token_hex(6)
     command = in_background(lambda: attempt(lambda: run(f"sleep 20; printf '%s-%s' woke up # {mark}")))
     # A platform need not show a turn before it ends, so this wait may well run out.
-    drill.trial.eventually(lambda: command.done() or any(mark in each.text for each in drill.events()), 3)
+    shown = begun or (lambda: any(mark in each.text for each in drill.events()))
+    drill.trial.eventually(lambda: command.done() or shown(), 3)
     drill.trial.sleep(0.1)
     destroy(drill)
     return command.result()
@@ -161,11 +162,7 @@ def same_session(drill: Drill, resumption: Resumption) -> None:
     status = resumption.status
     expect_equal((status.session_id, status.task_id), (drill.session_id, drill.task_id), "the session and task ids")
     expect(status.sandbox_id not in (None, drill.sandbox_id), "the id of a new sandbox", status)
-
-
-@then(parsers.parse("it was told that it lost: {losses}"))
-def told_losses(resumption: Resumption, losses: str) -> None:
-    expect_equal(sorted(resumption.lost), sorted(listed(losses)), "what it was told that it lost")
+    expect(resumption.lost, "word of what ended with the old sandbox", "nothing is said to be lost")
 
 
 def _holds(drill: Drill, name: str, text: str) -> bool:
@@ -179,8 +176,8 @@ def still_there(drill: Drill, name: str) -> None:
 
 @then(parsers.parse('either "{name}" is still there, or the session was told that it lost {loss}'))
 def there_or_told(drill: Drill, resumption: Resumption, name: str, loss: str) -> None:
-    there, told = _holds(drill, name, drill.task_id), loss in resumption.lost
-    expect(there or told, f"{name}, or word of its loss", f"neither, but {resumption!r}")
+    there, told = _holds(drill, name, drill.task_id), set(listed(loss)) <= set(resumption.lost)
+    expect(there or told, f"{name}, or word of the loss of {loss}", f"neither, but {resumption!r}")
 
 
 @then("its events hold every command and output so far, in order")
