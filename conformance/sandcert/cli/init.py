@@ -1,4 +1,3 @@
-import inspect
 import textwrap
 from pathlib import Path
 
@@ -34,7 +33,7 @@ def _topics() -> str:
     for name, topic in topics().items():
         protocol = topic.protocol
         lines += ["#", f"# {name}{' (hook)' if topic.is_hook else ''}: {protocol.__module__}.{protocol.__name__}"]
-        about = (inspect.getdoc(protocol) or "").split("\n\n")[0]
+        about = topic.about.split("\n\n")[0]
         calls = ", ".join(f"{each.name}({', '.join(each.signature.parameters)})" for each in operations(name).values())
         for text in (about, calls):
             lines += textwrap.wrap(text, 110, initial_indent="#     ", subsequent_indent="#     ")

@@ -51,13 +51,19 @@ def command(**given: Any) -> None:
     settings = load_settings(given)
     conductor = Conductor(settings)
     plan = conductor.plan
-    click.echo(f"Checking {len(plan.selected)} requirements: {', '.join(plan.profiles)}.", err=True)
+    count, profiles = len(plan.selected), dict.fromkeys(each.profile for each in plan.selected)
+    click.echo(f"Checking {count} requirement{'s' * (count != 1)}: {', '.join(profiles)}.", err=True)
     if settings.sandbox:
         at_once = min(plan.sandboxes, settings.max_sandboxes)
         click.echo(f"This makes about {plan.sandboxes} sandboxes, at most {at_once} at a time.", err=True)
-    with ending_with(conductor.close), progress(conductor.finished, len(plan.selected), "requirements"):
-        conductor.open()
-        run_sealed(conductor)
+    try:
+        with ending_with(conductor.close), progress(conductor.finished, len(plan.selected), "requirements"):
+            conductor.open()
+            run_sealed(conductor)
+    except BaseException:  # there will be no report to name these
+        for line in conductor.left_behind:
+            click.echo(safe(f"Left behind: {line}"), err=True)
+        raise
     report = conductor.publish()
     print_report(report)
     if settings.out:

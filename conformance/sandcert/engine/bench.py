@@ -1,11 +1,12 @@
 """Tries requirements on the open targets, many at once."""
 
 import contextlib
-import dataclasses
-import threading
+import math
+import os
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Future
 from typing import Self
 
 from sandcert.contract.errors import Unsupported
@@ -14,35 +15,34 @@ from sandcert.engine.checks import show
 from sandcert.engine.guard import Guard, result_when_done
 from sandcert.engine.requirement import Case, Kind, Requirement
 from sandcert.engine.scenario import Observations, definitions, try_case
+from sandcert.engine.schedule import Schedule, Started, is_capped
 from sandcert.engine.targets import Fault, Target, Targets
 from sandcert.engine.trial import Trial
 from sandcert.report.model import CaseResult, RequirementResult, Status, Subject
 from sandcert.report.verdict import result_of
 from sandcert.settings import Settings
-from sandcert.text import environment_secrets
+from sandcert.text import conceal, environment_secrets, secrets_in
 
-_AT_ONCE: dict[Kind, int] = {"platform": 6, "evidence": 2}
+_SILENT_REQUIREMENTS = 3
 
 
-class _Lane:
-    """Runs cases in the order given, each taking some of a fixed number of places."""
+class _Pulse:
+    """Notices a target that has stopped answering, so that not every case waits out its own deadline."""
 
-    def __init__(self, places: int) -> None:
-        self.places = places
-        self.pool = ThreadPoolExecutor(places)
-        self._free = threading.Semaphore(places)
-        self._turn = threading.Lock()
+    def __init__(self) -> None:
+        self._last_answer = -math.inf
+        self._silent: set[str] = set()
 
-    @contextlib.contextmanager
-    def taking(self, count: int) -> Iterator[None]:
-        with self._turn:  # two takers holding half each would wait for ever
-            for _ in range(count):
-                self._free.acquire()
-        try:
-            yield
-        finally:
-            for _ in range(count):
-                self._free.release()
+    def note(self, requirement: Requirement, began: float, silent: bool) -> None:
+        if not silent:
+            self._last_answer = time.monotonic()
+            self._silent.clear()
+        elif began > self._last_answer:  # if another case got its answers meanwhile, the target is still there
+            self._silent.add(requirement.id)
+
+    @property
+    def lost(self) -> bool:
+        return len(self._silent) >= _SILENT_REQUIREMENTS
 
 
 class Bench:
@@ -56,9 +56,12 @@ class Bench:
         self._stop: Future[None] = Future()
         self.targets = Targets(settings, Guard(settings.call_timeout, self._stop), fault)
         self._pinned = pinned or {}
-        self._lanes = {kind: _Lane(places) for kind, places in (_AT_ONCE | {"sandbox": settings.max_sandboxes}).items()}
-        self._started: dict[str, list[Future[CaseResult]]] = {}
-        self._experiments: set[str] = set()
+        self._schedule = Schedule(settings, self._try)
+        self._started: Started = {}
+        self._pulses: dict[Kind, _Pulse] = defaultdict(_Pulse)
+        named = (*settings.secret_variables, *settings.production.secret_variables)
+        conceal(os.environ.get(name, "") for name in named)
+        conceal(secrets_in(f"{settings.sandbox} {settings.platform} {settings.canary}"))
 
     def __enter__(self) -> Self:
         return self
@@ -70,22 +73,12 @@ class Bench:
         self.targets.open({each.kind for each in requirements} - self.targets.by_kind.keys())
 
     def start(self, requirements: Iterable[Requirement]) -> None:
-        """Waits go first so that the rest fills them; cases that need the target to themselves go last."""
         waiting = [each for each in requirements if each.id not in self._started]
         self.open(waiting)
         for profile in {each.profile for each in waiting}:
             definitions(profile)  # imported here, on one thread
-        jobs = []
-        for each in waiting:
-            for case in () if self._hindrance(each) else each.cases:
-                follows = each.shares in self._experiments
-                jobs.append((dataclasses.replace(each, sandboxes=0, slow=False) if follows else each, case, follows))
-                self._experiments.update(filter(None, [each.shares]))
-        started: dict[str, list[Future[CaseResult]]] = {each.id: [] for each in waiting}
-        jobs.sort(key=lambda job: (_is_exclusive(job[0]), job[2], *_urgency(job[0])))
-        for each, case, _ in jobs:
-            started[each.id].append(self._lanes[each.kind].pool.submit(self._try, each, case))
-        self._started |= started
+        started = self._schedule.start(each for each in waiting if not self._hindrance(each))
+        self._started |= {each.id: started.get(each.id, []) for each in waiting}
 
     def result(self, requirement: Requirement) -> RequirementResult:
         """Wait for the verdict."""
@@ -107,9 +100,8 @@ class Bench:
 
     @property
     def secrets(self) -> list[str]:
-        named = (*self.settings.secret_variables, *self.settings.production.secret_variables)
         issued = [secret for target in self.targets.by_kind.values() for secret in list(target.secrets)]
-        return [*environment_secrets(named), *issued]
+        return [*environment_secrets(), *issued]
 
     def stop(self) -> None:
         """Make every case that is under way unwind. Any thread may call this."""
@@ -118,8 +110,7 @@ class Bench:
 
     def close(self) -> None:
         self.stop()
-        for lane in self._lanes.values():
-            lane.pool.shutdown(cancel_futures=True)
+        self._schedule.close()
         self.targets.close()
 
     def _hindrance(self, requirement: Requirement) -> tuple[Status, str] | None:
@@ -130,47 +121,30 @@ class Bench:
             return "not_applicable", f"no Apple work, as declared: {no_apple_work}"
         if target.obstacle:
             return "not_tested" if isinstance(target.obstacle, Unsupported) else "error", str(target.obstacle)
-        if requirement.sandboxes > self.settings.max_sandboxes and self._uses_sandbox_target(requirement):
+        if requirement.sandboxes > self.settings.max_sandboxes and is_capped(requirement, self.settings):
             return "not_tested", f"it needs {requirement.sandboxes} sandboxes at once, which is over the cap"
         return _lack(requirement, target)
 
-    def _uses_sandbox_target(self, requirement: Requirement) -> bool:
-        return requirement.kind == "sandbox" or (requirement.kind == "platform" and bool(self.settings.sandbox))
-
     def _try(self, requirement: Requirement, case: Case) -> CaseResult:
-        lane = self._lanes[requirement.kind]
-        with contextlib.ExitStack() as places:
-            own = max(requirement.sandboxes, 1) if requirement.kind == "sandbox" else 1
-            places.enter_context(lane.taking(lane.places if _is_exclusive(requirement) else own))
-            if requirement.kind == "platform" and self._uses_sandbox_target(requirement):
-                places.enter_context(self._lanes["sandbox"].taking(requirement.sandboxes))
-            observations = Observations()
-            guard = Guard(self.settings.call_timeout, self._stop, observations.add)
-            target = self.targets.by_kind[requirement.kind]
-            trial = Trial(requirement, target, self.settings, guard, self._pinned.get(requirement.id, ()))
-            began, passed = time.monotonic(), False
+        pulse = self._pulses[requirement.kind]
+        if pulse.lost:
+            return CaseResult(example=case.example, status="error", reason="the target has stopped answering")
+        observations = Observations()
+        guard = Guard(self.settings.call_timeout, self._stop, observations.add)
+        target = self.targets.by_kind[requirement.kind]
+        trial = Trial(requirement, target, self.settings, guard, self._pinned.get(requirement.id, ()))
+        began, passed = time.monotonic(), False
+        try:
+            result = try_case(case, trial, observations)
+            passed = result.status == "pass"
+            pulse.note(requirement, began, guard.met_silence)
+        finally:
             try:
-                result = try_case(case, trial, observations)
-                passed = result.status == "pass"
-            finally:
-                try:
-                    trial.close(passed)
-                except Exception as error:
-                    self.targets.left_behind.append(f"{requirement.id} could not clean up: {show(error)}")
-            result.seconds = round(time.monotonic() - began, 3)
-            return result
-
-
-def _urgency(requirement: Requirement) -> tuple[bool, bool, int]:
-    # A sandbox of a case's own pushes out one that is kept for borrowing, which must then be made again.
-    borrows = requirement.kind == "sandbox" and not requirement.sandboxes
-    return borrows, not requirement.slow, -requirement.sandboxes
-
-
-def _is_exclusive(requirement: Requirement) -> bool:
-    if requirement.kind == "platform":
-        return requirement.exclusive or any(topics()[name].whole_platform for name in requirement.needs)
-    return requirement.exclusive
+                trial.close(passed)
+            except Exception as error:
+                self.targets.left_behind.append(f"{requirement.id} could not clean up: {show(error)}")
+        result.seconds = round(time.monotonic() - began, 3)
+        return result
 
 
 def _lack(requirement: Requirement, target: Target) -> tuple[Status, str] | None:
@@ -182,7 +156,8 @@ def _lack(requirement: Requirement, target: Target) -> tuple[Status, str] | None
     if "clock" in missing and requirement.kind == "platform":
         missing.remove("clock")  # the steps wait in real time, or say that the user has not allowed it
     if missing:
-        return optional, f"the target does not claim: {', '.join(missing)}"
+        lacks = "the platform has no such hook" if requirement.kind == "platform" else "the target does not claim"
+        return optional, f"{lacks}: {', '.join(missing)}"
     if hidden := sorted(set(requirement.about) & set(target.declaration.cannot_show)):
         return optional, f"the driver's transport cannot show: {', '.join(hidden)}"
     return None

@@ -104,7 +104,9 @@ class Outcome(Generic[T]):
         raise Mismatch(f"a refusal with the cause {' or '.join(codes)}", str(self))
 
     def __str__(self) -> str:
-        return f"success, with {show(self.result)}" if self.error is None else show(self.error)
+        if self.error is not None:
+            return show(self.error)
+        return "success" if self.result is None else f"success, with {show(self.result)}"
 
 
 def attempt(call: Callable[[], T]) -> Outcome[T]:

@@ -177,13 +177,13 @@ class TicketMachine(Machine):
     @precondition(lambda self: self.exact)
     @move(span=_SPANS)
     def wait(self, span: str) -> None:
-        self.tell(f"{span} passes")
+        self.tell(f"{span} passes" if self.exact else "nothing (no clock hook)")
         if self.exact:
             self.timeline.let_pass(span)
 
     @precondition(lambda self: self.slots and self.trial.has("process"))
     @move()
     def restart(self) -> None:
-        self.tell("the platform restarts")
+        self.tell("the platform restarts" if self.trial.has("process") else "nothing (no process hook)")
         if self.trial.has("process"):
             self.trial.topic(Process).restart()

@@ -52,6 +52,9 @@ def _section(out: Console, title: str, lines: list[str]) -> None:
 
 def _checklist(out: Console, report: Report) -> None:
     out.print(f"Launch checklist for {wording.tested(report)}", style="bold")
+    if not any(each.selected and each.launch_items for each in report.results):
+        out.print(Text.assemble("  L1 to L8  ", badge("not_tested"), "  nothing that was chosen serves them"))
+        return
     width = max(len(wording.STATUS[item.status]) for item in report.checklist)
     common = wording.common_reason(report)
     for item in report.checklist:

@@ -8,6 +8,7 @@ or a datetime; no operation takes a callback or returns a live object; and a ref
 """
 
 import functools
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -30,6 +31,11 @@ class Topic:
     is_hook: bool = False
     whole_platform: bool = False
     """The hook acts on everyone, so it goes to every replica and no other scenario runs meanwhile."""
+
+    @property
+    def about(self) -> str:
+        """Its own docstring. `inspect.getdoc` would fall back on that of `Protocol`."""
+        return inspect.cleandoc(self.protocol.__doc__ or "")
 
 
 _TOPICS: dict[str, Topic] = {}

@@ -25,34 +25,32 @@ class Computer(Record):
 class FleetSandbox(Record):
     id: str
     organisation: str
-    owner: str
-    """The id of the user, or of the organisation if `owner_type` is `corp`."""
+    owner: str = Field(description="The id of the user, or of the organisation if `owner_type` is `corp`.")
     status: SandboxStatus
-    computer: Computer | None = None
-    """None until a machine is bound."""
+    computer: Computer | None = Field(default=None, description="None until a machine is bound.")
     last_heartbeat: datetime | None = None
     name: str = ""
     owner_name: str = ""
     owner_type: Literal["user", "corp"] = "user"
     mode: ManagedMode = "user_sandbox"
-    kind: MachineKind = "agent_direct"
-    """`agent_direct` is a physical machine."""
+    kind: MachineKind = Field(default="agent_direct", description="`agent_direct` is a physical machine.")
     image: str | None = None
 
 
 class Invitation(Record):
     sandbox_id: str
     ticket: str = Field(repr=False)
-    expires_at: datetime
-    """The first instant at which the ticket no longer works."""
-    command: str | None = Field(None, repr=False)
-    """One line for a POSIX shell that installs the agent. None while there is no agent-facing URL."""
+    expires_at: datetime = Field(description="The first instant at which the ticket no longer works.")
+    command: str | None = Field(
+        default=None,
+        repr=False,
+        description="One line for a POSIX shell that installs the agent. None while there is no agent-facing URL.",
+    )
 
 
 class Enrolled(Record):
     sandbox_id: str
-    credential: str = Field(repr=False)
-    """The agent's own secret, for all that it sends from now on."""
+    credential: str = Field(repr=False, description="The agent's own secret, for all that it sends from now on.")
 
 
 @topic("enrollment")
@@ -121,8 +119,7 @@ Scope = Literal["mine", "dedicated", "all"]
 
 class SandboxPage(Record):
     sandboxes: list[FleetSandbox]
-    next: str | None = None
-    """The `cursor` of the next page, if there is one."""
+    next: str | None = Field(default=None, description="The `cursor` of the next page, if there is one.")
 
 
 @topic("inventory")

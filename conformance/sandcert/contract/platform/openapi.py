@@ -11,7 +11,9 @@ from sandcert.contract.platform.wire import ERRORS, PREFIX, REFUSED, Index, Oper
 
 _ABOUT = (
     "What `sandcert run --platform URL` calls. Implement `GET /v1` and the operations of any topics that it lists. "
-    "Bytes travel as URL-safe base64, and times as RFC 3339 with an offset. Hooks are for test deployments only."
+    "Bytes travel as URL-safe base64, and times as RFC 3339 with an offset. Hooks are for test deployments only. "
+    "An operation that names its acting `user` enforces that user's role: it refuses with `not_found` or `forbidden`, "
+    "and the suite takes either."
 )
 
 
@@ -43,7 +45,7 @@ def document() -> dict[str, Any]:
         "info": {"title": "The sandcert platform contract", "version": PREFIX[2:], "description": _ABOUT},
         "security": [{"operator": []}],
         "tags": [
-            {"name": name, "description": ("Hook. " if each.is_hook else "") + (inspect.getdoc(each.protocol) or "")}
+            {"name": name, "description": ("Hook. " if each.is_hook else "") + each.about}
             for name, each in topics().items()
         ],
         "paths": {PREFIX: {"get": index}} | {each.path: {"post": _post(each)} for each in every},

@@ -7,6 +7,8 @@ the suite takes either. Text that is empty, too long or not printable is refused
 
 from typing import Literal, Protocol
 
+from pydantic import Field
+
 from sandcert.contract.platform import Record, topic
 
 Role = Literal["member", "admin"]
@@ -15,14 +17,12 @@ Feature = Literal["mcp.personal", "sandbox.user_pc", "sandbox.dedicated", "sandb
 
 
 class User(Record):
-    id: str
-    """Unique across all organisations."""
+    id: str = Field(description="Unique across all organisations.")
     organisation: str
     role: Role = "member"
     name: str = ""
     email: str | None = None
-    provider: str = "local"
-    """`auto_provisioned` for the placeholder of an unknown sender."""
+    provider: str = Field(default="local", description="`auto_provisioned` for the placeholder of an unknown sender.")
 
 
 @topic("organisations")

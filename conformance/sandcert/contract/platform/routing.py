@@ -15,29 +15,28 @@ class Orchestrator(Record):
     """Where an AI agent is configured to run its tools."""
 
     mode: Mode = "user_sandbox"
-    sandbox_id: str | None = None
-    """Used only by `dedicated_sandbox`."""
-    url: str | None = None
-    """Used only by `agent_direct`."""
+    sandbox_id: str | None = Field(default=None, description="Used only by `dedicated_sandbox`.")
+    url: str | None = Field(default=None, description="Used only by `agent_direct`.")
 
 
 class Route(Record):
-    sandbox_id: str | None = None
-    """In the two managed modes."""
-    url: str | None = None
-    """In `agent_direct`."""
+    sandbox_id: str | None = Field(default=None, description="In the two managed modes.")
+    url: str | None = Field(default=None, description="In `agent_direct`.")
 
 
 class Reply(Record):
-    user: str
-    """Whom the sender was taken for."""
+    user: str = Field(description="Whom the sender was taken for.")
     route: Route | None = None
-    cause: str | None = None
-    """Without a route: a refusal of `routing.route`, or `no_public_url` if no link that works can be made."""
-    text: str = Field("", repr=False)
-    """Without a route: what the sender is told, in plain words."""
-    link: str | None = Field(None, repr=False)
-    """The install link in `text`. Its `token` parameter is an enrollment ticket."""
+    cause: str | None = Field(
+        default=None,
+        description="Without a route: a refusal of `routing.route`, or `no_public_url` if no link would work.",
+    )
+    text: str = Field(default="", repr=False, description="Without a route: what the sender is told, in plain words.")
+    link: str | None = Field(
+        default=None,
+        repr=False,
+        description="The install link in `text`. Its `token` parameter is an enrollment ticket.",
+    )
 
 
 @topic("identity")

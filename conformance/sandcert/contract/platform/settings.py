@@ -8,14 +8,15 @@ from sandcert.contract.platform import Record, topic
 
 
 class OrganisationSettings(Record):
-    enabled: bool = True
-    """Off stops every sandbox function of the organisation. Looking and revoking may go on."""
-    api_url: str = ""
-    """Where the platform's backend finds the sandbox server."""
-    agent_facing_url: str = ""
-    """Where an employee's computer finds it. Install commands use only this."""
-    public_base_url: str = ""
-    """What links in messages are built from."""
+    enabled: bool = Field(
+        default=True,
+        description="Off stops every sandbox function of the organisation. Looking and revoking may go on.",
+    )
+    api_url: str = Field(default="", description="Where the platform's backend finds the sandbox server.")
+    agent_facing_url: str = Field(
+        default="", description="Where an employee's computer finds it. Install commands use only this."
+    )
+    public_base_url: str = Field(default="", description="What links in messages are built from.")
     default_image: str = ""
     has_api_token: bool = False
 

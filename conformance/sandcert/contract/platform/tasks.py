@@ -100,7 +100,10 @@ class Tasks(Protocol):
         """The agent gives up."""
 
     def complete(self, task_id: str) -> Task:
-        """Declare the task done. Refuses `not_persisted` while an artifact is not, and `not_signed`."""
+        """Declare the task done. Refuses `not_persisted` while an artifact is not, and `not_signed`.
+
+        If an artifact is later replaced or found damaged, the task is open again.
+        """
 
     def export(self, task_id: str) -> Files:
         """Every record, log and file that the platform keeps of the task, uncompressed, in any layout."""

@@ -25,9 +25,8 @@ class Round:
 
     def expect_one_winner(self, *causes: str) -> int:
         count = len(self.winners)
-        expect(
-            count == 1, "exactly one call to succeed", f"{count} of {len(self.outcomes)} did: {self.outcomes[0]}, ..."
-        )
+        why = "" if count else f"; the first got {self.outcomes[0]}"
+        expect(count == 1, "exactly one call to succeed", f"{count} of {len(self.outcomes)} did{why}")
         self.expect_only_refusals(*causes)
         return self.winners[0]
 
