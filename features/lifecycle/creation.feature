@@ -1,6 +1,6 @@
 Feature: Creating sandboxes
 
-  @LIFE-001 @MUST @about:lifecycle @sandboxes:3 @witness:ids-come-from-the-clock @witness:creates-share-one-sandbox
+  @LIFE-001 @MUST @about:lifecycle @about:readiness @sandboxes:3 @witness:ids-come-from-the-clock @witness:creates-share-one-sandbox
   Scenario: Sandboxes that are created at the same moment are separate and ready
     Agents start in bursts. Two callers that get one id, or one disk, work on each other's files.
     When 3 sandboxes are created at the same moment

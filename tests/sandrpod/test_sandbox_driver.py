@@ -103,6 +103,7 @@ def test_the_driver_keeps_the_lifetime_and_says_so(tape, provider):
 
 def test_a_container_that_was_not_ready_is_noted(provider, sandbox):
     assert "before it took calls" in provider.declaration.notes[-1]
+    assert "readiness" in provider.declaration.supplies
 
 
 def test_a_paused_sandbox_lives_on(sandbox):

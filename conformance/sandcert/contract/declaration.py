@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 ASPECTS = {
     "lifetime": "a sandbox ends by itself when its time is up",
     "lifecycle": "creating, destroying and the status of a sandbox",
+    "readiness": "a new sandbox takes calls at once",
     "timeout": "a command is ended at its time-out",
     "stdin": "a command's standard input",
     "cwd": "a command's working directory",

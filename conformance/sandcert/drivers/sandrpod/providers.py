@@ -97,6 +97,7 @@ class SandrPodProvider(abc.ABC):
 
 
 class PoderProvider(SandrPodProvider):
+    _supplies = SandrPodProvider._supplies | {"readiness"}
     _sandbox = PodSandbox
     _has_created = False
 
