@@ -98,7 +98,7 @@ Feature: Calls and terminals on a person's computer
     Then Bob is refused as "forbidden or not_found" when typing in, or reading from, Alice's terminal
     And Root is refused as "forbidden or not_found" when typing in, or reading from, Alice's terminal
 
-  @CALL-009 @MUST @slow @needs:terminals @witness:closed-terminal-runs-on
+  @CALL-009 @MUST @slow @needs:terminals @witness:closed-terminal-is-only-forgotten
   Scenario: Closing a terminal ends what runs in it
     Nobody is watching it any more.
     Given Alice has a test machine with:
