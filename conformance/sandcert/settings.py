@@ -94,7 +94,7 @@ def load_settings(given: Mapping[str, Any]) -> Settings:
 
 def _read(path: Path) -> object:
     document = read_toml(path)
-    if path.name == "pyproject.toml" or "tool" in document:
+    if path.name == "pyproject.toml" or document.keys() == {"tool"}:
         tools = document.get("tool")
         return tools.get("sandcert", {}) if isinstance(tools, dict) else {}
     return document

@@ -1,5 +1,6 @@
 """Text from targets and users, made safe to show."""
 
+import functools
 import os
 import re
 import unicodedata
@@ -10,8 +11,16 @@ S = TypeVar("S", bound=str | bytes)
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 _URL_SECRET = re.compile(r"(?<=://)[^/\s]+(?=@)|(?:(?<=key=)|(?<=token=)|(?<=secret=)|(?<=password=))[^&\s'\"]+")
+_INLINE_SECRET = re.compile(
+    r"://[^/\s:]*:([^/\s]+)@"
+    rf"|(?:(?:{_SECRET_NAME.pattern})[\w-]{{0,40}}=|--[\w-]{{0,40}}(?:{_SECRET_NAME.pattern})[\w-]{{0,40}} +|Bearer +)"
+    r"""(?:"([^"]+)"|'([^']+)'|([^\s&'"]+))""",
+    re.IGNORECASE,
+)
 _SHORTEST_SECRET = 8  # shorter values, such as "1" or "true", would blank out ordinary words
+_SHORTEST_INLINE_SECRET = 6
 REMOVED = "[removed]"
+_concealed: set[str] = set()
 
 
 def printable(text: str) -> str:
@@ -24,20 +33,35 @@ def printable(text: str) -> str:
     )
 
 
-def environment_secrets(also: Iterable[str] = ()) -> list[str]:
-    """The values of variables whose names mark them as secret, or are in `also`; longest first."""
-    named = set(also)
+def conceal(secrets: Iterable[str]) -> None:
+    """From now on, treat these as the secrets of the environment are."""
+    _concealed.update(secrets)
+
+
+def secrets_in(target: str) -> list[str]:
+    """What a target's own text gives away, as `wrap:env API_KEY=... cmd`, `--token ...` or a URL's password do."""
+    found = ("".join(spellings) for spellings in _INLINE_SECRET.findall(target))
+    return [each for each in found if len(each) >= _SHORTEST_INLINE_SECRET]
+
+
+def environment_secrets() -> list[str]:
+    """The values of variables whose names mark them as secret, and what was concealed; longest first."""
     values = {
-        value
-        for name, value in os.environ.items()
-        if name in named or (_SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET)
+        value for name, value in os.environ.items() if _SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
     }
-    return sorted(filter(None, values), key=len, reverse=True)
+    return sorted(filter(None, values | _concealed), key=len, reverse=True)
+
+
+@functools.cache
+def _spellings(secret: str) -> set[str]:
+    """Values are often shown by `repr`, which escapes a line break, a backslash or a byte that is not ASCII."""
+    return {secret, repr(secret)[1:-1], repr(os.fsencode(secret))[2:-1]}
 
 
 def redact(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
-        text = text.replace(secret, REMOVED)
+        for spelling in _spellings(secret):
+            text = text.replace(spelling, REMOVED)
     return _URL_SECRET.sub(REMOVED, text) if "://" in text else text
 
 

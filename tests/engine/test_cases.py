@@ -202,3 +202,38 @@ def test_a_state_machine_tells_a_short_story_that_replays(judge):
     assert failure.observed.count("\n") <= 4
     assert judge(Boxes(), "Then the total stays small", seed=5).failure.observed == failure.observed
     assert judge(Boxes(), "Then the total stays small", pinned=(failure.example,)).failure.observed == failure.observed
+
+
+def all_results(provider, tmp_path, monkeypatch, tags, steps, **settings):
+    monkeypatch.setattr(drivers, "open_sandbox", lambda name: provider)
+    (path := tmp_path / "exec" / "many.feature").parent.mkdir(exist_ok=True)
+    scenarios = (f"@TEST-00{number} @MUST\nScenario: S{number}\n{steps}\n" for number in range(8))
+    path.write_text(f"{tags}\nFeature: F\n" + "".join(scenarios))
+    with bench.Bench(Settings(sandbox="py:x:y", **settings)) as opened:
+        opened.start(requirements := read_feature(path))
+        return [opened.result(each) for each in requirements]
+
+
+@pytest.mark.usefixtures("judge")
+def test_a_target_that_has_stopped_answering_is_not_waited_for_again_and_again(tmp_path, monkeypatch):
+    never = threading.Event()
+    dead = Boxes(lambda command: never.wait())
+    dead.sign_of_life = lambda: raising(Unavailable("down"))("")
+    steps = "Given a borrowed box\nThen it echoes a"
+    results = all_results(dead, tmp_path, monkeypatch, "", steps, call_timeout=1, max_sandboxes=1)
+    never.set()
+    assert {each.status for each in results} == {"error"}
+    assert [each.reason == "the target has stopped answering" for each in results] == [False] * 3 + [True] * 5
+
+
+@pytest.mark.usefixtures("judge")
+def test_the_cap_holds_when_cases_that_share_an_experiment_make_sandboxes_after_all(tmp_path, monkeypatch):
+    boxes = Boxes(lambda command: time.sleep(0.05) or command.encode())
+    steps = "Given two boxes\nThen it echoes a"
+    results = all_results(boxes, tmp_path, monkeypatch, "@shares:pair @sandboxes:2", steps, max_sandboxes=4)
+    assert {each.status for each in results} == {"pass"}
+    assert boxes.peak <= 4
+
+
+def test_a_driver_that_calls_exit_is_an_error(judge):
+    assert judge(Boxes(raising(SystemExit(0)))).status == "error"

@@ -1,5 +1,6 @@
 """`sandcert run` and the pytest plugin, from outside."""
 
+import html
 import os
 import shlex
 import signal
@@ -9,9 +10,11 @@ import time
 import uuid
 from pathlib import Path
 
+import jsonschema
 import psutil
 import pytest
 
+from sandcert.report.model import Report
 from support.cli import COMMAND, report_in, sandcert, statuses
 from support.needs import need_sandbox
 
@@ -69,6 +72,10 @@ def place(tmp_path):
         ("--sandbox py:user_drivers:absent", "no function or class named absent"),
         ("--sandbox py:user_drivers:not_a_provider", "is no provider"),
         ("--sandbox py:user_drivers:bad_key", "the key was refused"),
+        ("--sandbox py:user_drivers:answers_in_text --only EXEC-001", "with bytes for output"),
+        ("--sandbox py:user_drivers:declares_a_dict --only EXEC-001", "not a sound sandcert.Declaration"),
+        ("--sandbox py:user_drivers:only_a_folder --only EXEC-001 --tx nonsense", "worker could not be started"),
+        ("--sandbox py:user_drivers:only_a_folder --only EXEC-001 --tx a --tx b --max-sandboxes 1", "cannot share"),
         ("--reference --sandbox e2b", "cannot be combined"),
         ("--reference --profile exce", "choose from exec"),
         ("--sandbox e2b --profile fleet", "needs --platform"),
@@ -86,20 +93,31 @@ def test_wrong_use_ends_with_its_cause_and_status_2(place, arguments, cause):
 
 
 @pytest.mark.parametrize(
-    ("driver", "cause"), [("out_of_quota", "quota used up"), ("hangs_in_create", "did not answer")]
+    ("driver", "cause"),
+    [
+        ("out_of_quota", "quota used up"),
+        ("hangs_in_create", "did not answer"),
+        ("exits_in_create", "SystemExit"),
+        ("leaves_a_thread", "quota used up"),
+    ],
 )
 def test_an_outage_is_incomplete_and_accuses_nobody(place, driver, cause):
-    done = place.on(driver, "--call-timeout", 2, "--out", "out")
+    done = place.on(driver, "--call-timeout", 2, "--out", "out", PYTHONIOENCODING="latin-1")
     assert done.returncode == 3
     assert cause in done.stdout
     assert set(statuses(report_in(place.folder / "out")["results"]).values()) == {"error"}
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("workers", [0, 2])
-def test_an_interrupted_run_leaves_nothing(place, ending, workers):
+@pytest.mark.parametrize(
+    ("driver", "ending", "workers"),
+    [
+        *(("hangs_in_run", ending, workers) for ending in (signal.SIGINT, signal.SIGTERM) for workers in (0, 2)),
+        ("slow_to_open", signal.SIGINT, 0),
+    ],
+)
+def test_an_interrupted_run_leaves_nothing(place, driver, ending, workers):
     need_sandbox()
-    command = [*COMMAND, "run", "--sandbox", "py:user_drivers:hangs_in_run", "--profile", "exec", "-n", str(workers)]
+    command = [*COMMAND, "run", "--sandbox", f"py:user_drivers:{driver}", "--profile", "exec", "-n", str(workers)]
     run = subprocess.Popen(command, env=os.environ | place.environment, stderr=subprocess.PIPE, text=True)
     while not (place.folder / "started").exists():
         assert run.poll() is None
@@ -205,3 +223,53 @@ def test_what_init_writes_runs_at_once_and_is_not_green(place):
     assert set(statuses(report_in(place.folder / "sandcert-report")["results"]).values()) == {"not_tested"}
     assert place.pytest("--sandcert", "--sandcert-only=EXEC").returncode == 3
     assert "would be overwritten" in place.run("init").stderr
+
+
+def test_a_key_written_into_the_target_is_in_no_output(place):
+    key = uuid.uuid4().hex
+    done = place.run("run", "--sandbox", f"wrap:env API_KEY={key} env", "--only", "EXEC-001", "--out", "out")
+    mistyped = place.run("run", "--sandbox", f"warp:cmd --token {key}", "--only", "EXEC-001")
+    assert "API_KEY=[removed]" in report_in(place.folder / "out")["run"]["configuration"]["sandbox"]
+    assert "is no sandbox target" in mistyped.stderr
+    files = [file.read_text() for file in (place.folder / "out").iterdir()]
+    assert key not in "".join([done.stdout, done.stderr, mistyped.stderr, *files])
+
+
+def test_a_worker_that_cannot_open_the_driver_says_why(place):
+    (elsewhere := place.folder / "elsewhere").mkdir()
+    done = place.on("only_here", *FEW, "--tx", f"popen//chdir={elsewhere}")
+    assert done.returncode == 3
+    assert "no key on this machine" in done.stdout
+
+
+def test_more_workers_than_the_cap_has_room_for_change_no_verdict(place):
+    need_sandbox()
+    assert place.run("run", "--reference", "--only", "PEER-002", "-n", 2, "--max-sandboxes", 2).returncode == 0
+
+
+def test_a_real_report_fits_its_schema_and_describes_each_topic_once(place):
+    place.on("only_a_folder", "--profile", "exec", "--only", "EXEC-001", "--out", "out")
+    report = report_in(place.folder / "out")
+    jsonschema.validate(report, Report.model_json_schema())
+
+    described = next(each for each in report["results"] if each["topic_description"])
+    page = html.unescape((place.folder / "out" / "report.html").read_text())
+    explained = place.run("explain", described["id"].split("-")[0]).stdout
+    assert page.count(described["topic_description"]) == explained.count(described["topic_description"]) == 1
+
+
+def test_ctrl_c_in_the_users_pytest_leaves_nothing(place):
+    need_sandbox()
+    options = ["-pno:cacheprovider", "--sandcert-sandbox=py:user_drivers:hangs_in_run", "--sandcert-only=EXEC-001"]
+    run = subprocess.Popen(
+        [sys.executable, "-m", "pytest", *options], cwd=place.folder, env=os.environ | place.environment
+    )
+    while not (place.folder / "started").exists():
+        assert run.poll() is None
+        time.sleep(0.05)
+    children = psutil.Process(run.pid).children(recursive=True)
+
+    run.send_signal(signal.SIGINT)
+
+    assert run.wait(90) == pytest.ExitCode.INTERRUPTED
+    assert psutil.wait_procs(children, 10)[1] == []

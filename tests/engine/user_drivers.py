@@ -3,8 +3,10 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import threading
+import time
 from pathlib import Path
 
 from sandcert import Result, SandboxGone, Unavailable
@@ -63,7 +65,7 @@ def bad_key():
 
 
 def out_of_quota():
-    return _Creating(lambda: _raise(Unavailable("quota used up")))
+    return _Creating(lambda: _raise(Unavailable("quota used up: 0 € left")))
 
 
 def not_a_provider():
@@ -106,3 +108,40 @@ class _Folder:
 
 def only_a_folder():
     return _Creating(_Folder)
+
+
+def exits_in_create():
+    return _Creating(lambda: sys.exit(0))
+
+
+def answers_in_text():
+    class InText(_Folder):
+        def run(self, command, **options):
+            return Result(0, "", "")
+
+    return _Creating(InText)
+
+
+def declares_a_dict():
+    provider = only_a_folder()
+    provider.declaration = {"versions": {"sdk": "1.0"}}
+    return provider
+
+
+def leaves_a_thread():
+    threading.Thread(target=threading.Event().wait, daemon=False).start()
+    return out_of_quota()
+
+
+def slow_to_open():
+    provider, folder = out_of_quota(), tempfile.mkdtemp()
+    provider.close = Path(folder).rmdir
+    Path(os.environ["STARTED"]).touch()
+    time.sleep(2)
+    return provider
+
+
+def only_here():
+    if Path.cwd().name == "elsewhere":
+        raise KeyError("no key on this machine")
+    return only_a_folder()

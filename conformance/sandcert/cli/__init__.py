@@ -1,7 +1,11 @@
 """The `sandcert` command. Each subcommand is a module with a `command`, imported only when it is used."""
 
 import importlib
+import io
+import os
 import sys
+import threading
+from typing import Any
 
 import click
 
@@ -26,9 +30,22 @@ COMMANDS = {
     "compare": "Compare two runs, or several vendors.",
     "merge": "Join the parts of a split run into one report.",
 }
+EXIT_PATIENCE = 8.0
 
 
 class Commands(click.Group):
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a target's text may not fit the terminal's encoding
+        try:
+            return super().__call__(*arguments, **options)
+        except SystemExit as ending:
+            # Python waits at exit for every thread that is no daemon, and a driver may have left one.
+            last_resort = threading.Timer(EXIT_PATIENCE, os._exit, [ending.code or 0])
+            last_resort.daemon = True
+            last_resort.start()
+            raise
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 

@@ -1,3 +1,4 @@
+import tomllib
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import click
 import tomli_w
 
 from sandcert.contract.errors import UsageError
-from sandcert.reading import validate
+from sandcert.reading import MAX_TOML_BYTES, read_text, validate
 from sandcert.report.baseline import Baseline, KnownFailure, read_baseline
 from sandcert.report.files import read_report
 from sandcert.text import printable
@@ -37,6 +38,15 @@ def command(report: Path, owner: str, reason: str, expires: str | None, only: tu
         table = tomli_w.dumps(entry.model_dump(exclude_defaults=True))
         entries.append(f"\n# {' '.join(failed[name].title.split())}\n[[known_failure]]\n{table}")
     start = "" if path.exists() else "format = 1\n"
+    if not start:
+        _check_can_append(path, "".join(entries))
     with path.open("a", encoding="utf-8") as file:
         file.write(start + "".join(entries))
     click.echo(printable(f"Added {len(entries)} to {path}. Use it with: sandcert run --baseline {path} ..."))
+
+
+def _check_can_append(path: Path, entries: str) -> None:
+    try:
+        Baseline.model_validate(tomllib.loads(read_text(path, MAX_TOML_BYTES) + entries))
+    except ValueError:
+        raise UsageError(f"{path}: entries can be added only if each one is headed [[known_failure]]") from None

@@ -70,9 +70,7 @@ def open_evidence(settings: Settings, folder: Path) -> Any:
 def _driver(target: str, table: Mapping[str, tuple[str, str]], kind: str) -> tuple[ModuleType, str]:
     name, _, argument = target.partition(":")
     if name.lower() not in table:
-        raise UsageError(
-            f"{target!r} is no {kind} target; use one of: {', '.join(form for _, form in table.values())}"
-        )
+        raise UsageError(f"{target!r} is no {kind} target; use one of: {', '.join(form for _, form in table.values())}")
     module, form = table[name.lower()]
     if not argument.strip() and form.startswith(f"{name.lower()}:"):
         raise UsageError(f"the {kind} target {target!r} is incomplete; write it as {form}")

@@ -43,9 +43,7 @@ def _make(argument: str) -> Any:
 def provider(argument: str) -> Provider:
     made: Provider = _make(argument)
     if not callable(getattr(made, "create", None)):
-        raise UsageError(
-            f"{argument}() returned a {type(made).__name__}, which has no create() and is no provider"
-        )
+        raise UsageError(f"{argument}() returned a {type(made).__name__}, which has no create() and is no provider")
     return made
 
 

@@ -137,7 +137,7 @@ class Bench:
         try:
             result = try_case(case, trial, observations)
             passed = result.status == "pass"
-            pulse.note(requirement, began, guard.met_silence)
+            pulse.note(requirement, began, guard.met_silence and not passed)
         finally:
             try:
                 trial.close(passed)

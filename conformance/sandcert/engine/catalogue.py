@@ -82,6 +82,7 @@ def _requirement(scenario: gherkin.ScenarioTemplate, path: Path, lines: list[str
         why=" ".join(scenario.description.split()),
         profile=path.parent.name,
         topic=scenario.feature.name,
+        topic_description=textwrap.dedent(scenario.feature.description).strip(),
         level="MUST" if "MUST" in tags else "SHOULD",
         gherkin="\n\n".join(_block(lines, start) for start in starts),
         cases=tuple(_case(scenario, row) for row in rows),

@@ -13,10 +13,9 @@ from sandcert.engine.catalogue import catalogue
 from sandcert.engine.items import LEFT_BEHIND, Runner
 from sandcert.engine.plan import Plan, make_plan
 from sandcert.engine.requirement import REQUIREMENT_SET, Requirement
-from sandcert.engine.targets import Target
 from sandcert.report.baseline import Baseline, read_baseline
 from sandcert.report.files import Publisher
-from sandcert.report.model import Report, RequirementResult, Run, TargetInfo
+from sandcert.report.model import Report, RequirementResult, Run
 from sandcert.report.verdict import conclude, result_of
 from sandcert.settings import Settings
 
@@ -55,6 +54,10 @@ class Conductor:
     def finished(self) -> int:
         return max(len(self.results), self.runner.bench.finished())
 
+    @property
+    def left_behind(self) -> list[str]:
+        return [*self.runner.bench.targets.left_behind, *self._left_behind]
+
     def publish(self) -> Report:
         """Make the report of the closed run, and write its files."""
         bench, settings = self.runner.bench, self.plan.settings
@@ -74,8 +77,8 @@ class Conductor:
                 **{name: version(name) for name in ("pytest", "pytest-bdd", "hypothesis")},
             },
             configuration=settings.model_dump(mode="json", exclude_defaults=True, exclude={"sign_key", "out"}),
-            targets=[_describe(target) for target in bench.targets.by_kind.values()],
-            left_behind=[*bench.targets.left_behind, *self._left_behind],
+            targets=[target.describe() for target in bench.targets.by_kind.values()],
+            left_behind=self.left_behind,
             baseline_problems=self._baseline.problems(results, known),
         )
         report = conclude(run.cleaned(bench.secrets), results)
@@ -115,18 +118,3 @@ class Conductor:
     def pytest_testnodedown(self, node: Any) -> None:
         with contextlib.suppress(AttributeError, KeyError):  # a worker that crashed has no output
             self._left_behind += node.workeroutput[LEFT_BEHIND]
-
-
-def _describe(target: Target) -> TargetInfo:
-    declared = target.declaration
-    return TargetInfo(
-        kind=target.kind,
-        name=target.name,
-        subject=target.subject,
-        capabilities=sorted(target.capabilities),
-        versions={name: str(found) for name, found in declared.versions.items()},
-        supplies=sorted(declared.supplies),
-        cannot_show=sorted(declared.cannot_show),
-        limits=dict(declared.limits),
-        notes=list(declared.notes),
-    )

@@ -63,6 +63,7 @@ class Guard:
     """Seconds that a call may take beyond its own `timeout`."""
     stop: Future[None] = field(default_factory=Future)
     record: Callable[[str], None] = lambda line: None
+    met_silence: bool = False
 
     def wrap(self, target: T, name: str) -> T:
         return cast(T, _Guarded(self, target, name))
@@ -93,9 +94,13 @@ class Guard:
         future = in_background(call)
         wait_for_any(future, stop, limit=limit)
         if not future.done():
+            self.met_silence = True
             raise Interrupted if stop.done() else _NoAnswer(f"{name} did not answer within {limit:g} s")
-        if error := future.exception():
+        error = future.exception()
+        if isinstance(error, Exception):
             blame_target(error)
+        elif error and not isinstance(error, Interrupted):  # `sys.exit(0)` in a driver must not end the run green
+            raise Unavailable(f"the driver broke off {name} with {show(error)}")
         return future.result()
 
 

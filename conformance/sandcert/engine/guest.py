@@ -20,6 +20,7 @@ class Guest:
         try:
             self._conductor = Conductor(load_settings(given))
             config.add_cleanup(self._conductor.close)
+            self._conductor.plan.check_workers(len(config.getoption("tx", [])))
             if not config.option.collectonly:
                 self._conductor.open()
         except UsageError as error:
@@ -39,3 +40,6 @@ class Guest:
         if self._report:
             terminalreporter.section("sandcert")
             print_report(self._report, with_failures=False)
+        else:
+            for line in self._conductor.left_behind:
+                terminalreporter.line(safe(f"sandcert left behind: {line}"))

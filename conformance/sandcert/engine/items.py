@@ -1,11 +1,13 @@
 """Requirements as pytest items. Each waits for its verdict from the bench, and passes it on in its report."""
 
+import contextlib
 from collections.abc import Generator, Iterator
 from typing import Any
 from unittest import mock
 
 import pytest
 
+from sandcert.contract.errors import UsageError
 from sandcert.engine.bench import Bench
 from sandcert.engine.plan import Plan
 from sandcert.engine.requirement import Requirement
@@ -89,8 +91,9 @@ class RequirementItem(pytest.Item):
 
     def runtest(self) -> None:
         runner = self._runner
-        if not runner.bench.has_started(self.requirement):
-            runner.bench.start(runner.companions(self))
+        with contextlib.suppress(UsageError):  # on a worker that lacks the driver or its key; the results say so
+            if not runner.bench.has_started(self.requirement):
+                runner.bench.start(runner.companions(self))
         result = runner.bench.result(self.requirement)
         result.repeat = runner.plan.repeat(self.requirement)
         result = runner.baseline.waive(result).cleaned(runner.bench.secrets)

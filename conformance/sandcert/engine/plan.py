@@ -26,6 +26,19 @@ class Plan:
         own = sum({each.shares or each.id: each.sandboxes * len(each.cases) for each in using}.values())
         return 1 + own + min(borrowers, self.settings.max_sandboxes)
 
+    @property
+    def most_workers(self) -> int:
+        """Workers share the cap, and each must be able to hold the sandboxes of the largest case."""
+        cap = self.settings.max_sandboxes
+        return cap // max([1, *(each.sandboxes for each in self.selected if each.sandboxes <= cap)])
+
+    def check_workers(self, count: int) -> None:
+        if count > self.most_workers:
+            raise UsageError(
+                f"{count} workers cannot share {self.settings.max_sandboxes} sandboxes:"
+                f" use at most {self.most_workers}, or raise max_sandboxes"
+            )
+
     def repeat(self, requirement: Requirement) -> str:
         """A command that tries one requirement again."""
         settings = self.settings

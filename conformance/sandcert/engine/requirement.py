@@ -60,6 +60,8 @@ class Requirement:
     level: Level
     gherkin: str
     cases: tuple[Case, ...]
+    topic_description: str = ""
+    """What the feature says before its scenarios, such as how to read their notation."""
     launch_items: tuple[str, ...] = ()
     needs: tuple[str, ...] = ()
     about: tuple[str, ...] = ()
@@ -69,7 +71,7 @@ class Requirement:
     exclusive: bool = False
     slow: bool = False
     shares: str = ""
-    """Names an experiment that several requirements judge. Only the first case to start holds its sandboxes."""
+    """Names an experiment that several requirements judge. The first case conducts it, and the rest follow."""
 
     @property
     def kind(self) -> Kind:

@@ -64,11 +64,13 @@ class Sandboxes:
         ]:
             raise UsageError(f"what the provider created is not a sandbox: it lacks {', '.join(missing)}")
         try:
-            sandbox.run("true", timeout=10)
+            ran = sandbox.run("true", timeout=10)
         except UsageError:
             raise
         except Exception as error:
             raise Unavailable(f"the preflight could not run a command: {show(error)}") from None
+        if not all(isinstance(getattr(ran, name, None), bytes | bytearray) for name in ("stdout", "stderr")):
+            raise UsageError(f"the driver's run() must return a sandcert.Result with bytes for output, not {show(ran)}")
         found = capabilities.claimed(provider, capabilities.OF_PROVIDER)
         found |= capabilities.claimed(sandbox, capabilities.OF_SANDBOX)
         self.release(guard)

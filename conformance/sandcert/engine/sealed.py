@@ -7,6 +7,8 @@ from unittest import mock
 
 import pytest
 
+from sandcert.contract.errors import UsageError
+from sandcert.engine.checks import show
 from sandcert.engine.conductor import Conductor
 
 _ARGUMENTS = [
@@ -56,11 +58,14 @@ def run_sealed(conductor: Conductor) -> None:
     arguments = [*_ARGUMENTS, "--pyargs", __name__, *(f"-pno:{name}" for name in _UNUSED)]
     if settings.workers or settings.tx:
         arguments.remove("-pno:terminal")  # xdist reads its options
-        workers = [*(["popen"] * settings.workers), *settings.tx]
+        conductor.plan.check_workers(len(settings.tx))
+        workers = [*settings.tx, *(["popen"] * settings.workers)][: conductor.plan.most_workers]
         arguments += ["-p", "xdist.plugin", "-p", "sandcert.plugin", "--dist=loadgroup", "--max-worker-restart=0"]
         arguments += ["-p", "no:terminalreporter", *(f"--tx={each}" for each in workers)]
     unsealed = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
     with mock.patch.dict(os.environ, unsealed, clear=True):
         pytest.main(arguments, plugins=[conductor, conductor.runner, ending])
+    if settings.tx and not conductor.results and isinstance(ending.error, Exception):
+        raise UsageError(f"a --tx worker could not be started: {show(ending.error)}")
     if ending.error:
         raise ending.error

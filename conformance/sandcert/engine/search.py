@@ -8,7 +8,7 @@ import functools
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import hypothesis
 from hypothesis import stateful
@@ -91,7 +91,7 @@ def move(**strategies: SearchStrategy[Any]) -> Callable[[Callable[..., None]], C
 
             self.search.judge(act_and_check, lambda: list(self.moves), lambda: _numbered(self.story))
 
-        return stateful.rule(target=None, targets=(), **strategies)(recorded)
+        return cast(Callable[..., None], stateful.rule(target=None, targets=(), **strategies)(recorded))
 
     return decorate
 

@@ -1,24 +1,31 @@
 """Opens what a run tests: the user's targets, and the reference for whatever was not given."""
 
 import contextlib
+import math
 import tempfile
 import threading
 from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from pydantic import ValidationError
+
 from sandcert import drivers
 from sandcert.contract.declaration import Declaration, declaration_of
-from sandcert.contract.errors import Unavailable, Unsupported
+from sandcert.contract.errors import Unavailable, Unsupported, UsageError
 from sandcert.contract.platform import implemented
 from sandcert.contract.sandbox import Provider
 from sandcert.engine.checks import show
-from sandcert.engine.guard import CLEAN_UP_PATIENCE, Guard
+from sandcert.engine.guard import CLEAN_UP_PATIENCE, Guard, in_background
 from sandcert.engine.launcher import canary_variables
 from sandcert.engine.requirement import Kind
 from sandcert.engine.sandboxes import Sandboxes
+from sandcert.reading import describe
+from sandcert.report.model import TargetInfo
 from sandcert.settings import Settings
+from sandcert.text import safe
 
 T = TypeVar("T")
 Fault = Callable[[Any], Any]
@@ -43,6 +50,33 @@ class Target:
     _shared: dict[object, Any] = field(default_factory=dict)
     _locks: dict[object, threading.Lock] = field(default_factory=dict)
 
+    def describe(self) -> TargetInfo:
+        declared = self.declaration
+        return TargetInfo(
+            kind=self.kind,
+            name=self.name,
+            subject=self.subject,
+            capabilities=sorted(self.capabilities),
+            versions={safe(name): safe(str(found)) for name, found in declared.versions.items()},
+            supplies=sorted(declared.supplies),
+            cannot_show=sorted(declared.cannot_show),
+            # JSON has no infinity, and a report with null in its place would not open again.
+            limits={name: limit for name, limit in declared.limits.items() if math.isfinite(limit)},
+            notes=[declared.notes] if isinstance(declared.notes, str) else list(declared.notes),
+        )
+
+    def read_declaration(self) -> None:
+        """Now, so that a mistake in it costs no run."""
+        try:
+            self.declaration = declaration_of(self.system)
+            self.describe()
+        except (Unsupported, Unavailable, UsageError):
+            raise
+        except Exception as error:
+            self.declaration = Declaration()
+            cause = describe(error) if isinstance(error, ValidationError) else show(error)
+            raise UsageError(f"the driver's `declaration` is not a sound sandcert.Declaration: {cause}") from None
+
     def once(self, make: Callable[[Any, contextlib.ExitStack], T], trial: object) -> T:
         with self._locks.setdefault(make, threading.Lock()):
             if make not in self._shared:
@@ -66,11 +100,13 @@ class Targets:
         if "sandbox" in kinds or ("platform" in kinds and settings.sandbox and "sandbox" not in self.by_kind):
             with self._opening("sandbox", settings.sandbox) as target:
                 target.system = self._fault(self._provider(target, settings.sandbox))
+                target.read_declaration()
                 target.sandboxes = self._ledger(target, target.system)
                 target.capabilities = target.sandboxes.preflight(self._guard)
         if "platform" in kinds:
             with self._opening("platform", settings.platform) as target:
                 target.system = self._fault(self._platform(target))
+                target.read_declaration()
                 target.capabilities = implemented(target.system)
         if "evidence" in kinds:
             with self._opening("evidence", str(settings.evidence or "")) as target:
@@ -86,14 +122,23 @@ class Targets:
         self._stack.enter_context(target.stack)
         try:
             yield target
+            target.read_declaration()  # some versions are found only by the preflight
         except (Unsupported, Unavailable) as obstacle:
             target.obstacle = obstacle
-        target.declaration = declaration_of(target.system)
+        except UsageError as error:
+            target.obstacle = Unavailable(str(error))  # a worker cannot end the run, so its results say it
+            raise
+
+    def _driver(self, target: Target, name: str, make: Callable[[], T]) -> T:
+        """It is closed with the target, also if Ctrl-C came while it was being made."""
+        making = in_background(make)
+        try:
+            return self._guard.call(name, making.result)
+        finally:
+            target.stack.callback(self._close, making)
 
     def _provider(self, target: Target, name: str | None) -> Provider:
-        provider = self._guard.call("the sandbox driver", lambda: drivers.open_sandbox(name))
-        target.stack.callback(self._close, provider)
-        return provider
+        return self._driver(target, "the sandbox driver", lambda: drivers.open_sandbox(name))
 
     def _ledger(self, target: Target, provider: Provider) -> Sandboxes:
         sandboxes = Sandboxes(provider, self._settings.max_sandboxes)
@@ -110,15 +155,16 @@ class Targets:
                 raise given.obstacle or Unavailable("the sandbox target did not open")
             return given.sandboxes.provider_for(target)
 
-        platform = self._guard.call(
+        return self._driver(
+            target,
             "the platform driver",
             lambda: drivers.open_platform(self._settings.platform, target.folder, provider),
         )
-        target.stack.callback(self._close, platform)
-        return platform
 
-    def _close(self, system: object) -> None:
-        if close := getattr(system, "close", None):
+    def _close(self, making: Future[Any]) -> None:
+        if not wait([making], CLEAN_UP_PATIENCE / 2).done or making.exception():
+            return
+        if close := getattr(making.result(), "close", None):
             try:
                 Guard(CLEAN_UP_PATIENCE).call("close", close)
             except Exception as error:

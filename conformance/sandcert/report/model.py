@@ -72,6 +72,7 @@ class RequirementResult(Model):
     title: str
     profile: str
     topic: str
+    topic_description: str = ""
     level: Level
     subject: Subject
     status: Status

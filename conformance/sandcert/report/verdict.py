@@ -41,6 +41,7 @@ def result_of(
         title=requirement.title,
         profile=requirement.profile,
         topic=requirement.topic,
+        topic_description=requirement.topic_description,
         level=requirement.level,
         subject=subject,
         status=status,
