@@ -7,7 +7,7 @@ import pytest
 from websockets.sync.server import serve
 
 from sandcert import Refused
-from sandcert.drivers.sandrpod.api import Api, Clients
+from sandcert.drivers.sandrpod.api import Api
 from sandcert.drivers.sandrpod_platform.machines import Terminals
 
 
@@ -29,8 +29,8 @@ def shell(connection):
 def terminals():
     with serve(shell, "127.0.0.1", 0, process_request=before_upgrade) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        clients, member = Clients(f"http://127.0.0.1:{server.socket.getsockname()[1]}"), SimpleNamespace(role="member")
-        yield Terminals(SimpleNamespace(get=lambda name: SimpleNamespace(user=member, api=Api(clients, name, ""))))
+        url = f"http://127.0.0.1:{server.socket.getsockname()[1]}"
+        yield Terminals(SimpleNamespace(get=lambda name: SimpleNamespace(api=Api(url, name, ""))))
 
 
 def test_a_terminal_shows_its_prompt_its_answer_and_its_end(terminals):

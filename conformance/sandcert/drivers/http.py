@@ -13,6 +13,7 @@ from sandcert.contract.errors import RateLimited, Refused, Unavailable, Unsuppor
 from sandcert.contract.platform import topics
 from sandcert.contract.platform.wire import ERRORS, PREFIX, TOKEN_VARIABLE, Index, Operation, Problem, operations
 from sandcert.drivers import Context
+from sandcert.drivers.clients import Clients
 from sandcert.reading import describe
 
 _LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
@@ -26,12 +27,11 @@ class HttpPlatform:
     def __init__(self, urls: list[str], token: str | None) -> None:
         self._urls = urls
         self._turns = itertools.cycle(urls)
-        # Idle connections are dropped before a server would, so that no call is lost to that race.
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=1)
-        self._client = httpx.Client(
+        self._clients = Clients(
+            connect_timeout=15,
             headers={"Authorization": f"Bearer {token}"} if token else {},
-            timeout=httpx.Timeout(None, connect=15),  # the suite's own deadline covers the answer
-            limits=limits,
+            # Idle connections are dropped before a server would, so that no call is lost to that race.
+            limits=httpx.Limits(keepalive_expiry=1),
             mounts={f"all://{host}": None for host in _LOOPBACK},  # never through a proxy
         )
         index, *_ = map(self._index, urls)
@@ -41,7 +41,7 @@ class HttpPlatform:
             setattr(self, name, SimpleNamespace(**calls))
 
     def close(self) -> None:
-        self._client.close()
+        self._clients.close()
 
     def _index(self, url: str) -> Index:
         response = self._send("GET", url + PREFIX)
@@ -74,7 +74,8 @@ class HttpPlatform:
 
     def _send(self, method: str, url: str, body: str | None = None) -> httpx.Response:
         try:
-            return self._client.request(method, url, content=body, headers={"Content-Type": "application/json"})
+            with self._clients.borrow() as client:
+                return client.request(method, url, content=body, headers={"Content-Type": "application/json"})
         except (httpx.InvalidURL, httpx.UnsupportedProtocol) as error:
             raise UsageError(f"{url} is not a usable URL: {error}") from None
         except httpx.TransportError as error:

@@ -11,6 +11,7 @@ import httpx
 
 from sandcert.contract.errors import RateLimited, Unavailable, UsageError
 from sandcert.contract.sandbox import Result
+from sandcert.drivers.clients import Clients
 
 SANDBOXES = "/api/v1/sandboxes"
 _TIME_OUT_EXIT, _TIME_OUT_MESSAGE = 124, "Execution cancelled or timed out"
@@ -27,36 +28,13 @@ def path_of(name: str, rest: str = "") -> str:
     return f"{SANDBOXES}/{quote(name, safe='')}{rest}"
 
 
-class Clients:
-    """A client for each call under way: in a pool that threads share, httpx can close a connection that is in use."""
-
-    def __init__(self, url: str) -> None:
-        self.url = url.rstrip("/")
-        self._tls = httpx.create_ssl_context()
-        self._idle: list[httpx.Client] = []
-
-    @contextlib.contextmanager
-    def borrow(self) -> Iterator[httpx.Client]:
-        try:
-            client = self._idle.pop()
-        except IndexError:  # the suite puts its own deadline on every call
-            client = httpx.Client(base_url=self.url, verify=self._tls, timeout=httpx.Timeout(None, connect=10))
-        try:
-            yield client
-        finally:
-            self._idle.append(client)
-
-    def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
-
-
 class Api:
-    def __init__(self, clients: Clients, token: str, token_name: str) -> None:
-        self.url, self.token = clients.url, token
+    def __init__(self, url: str, token: str, token_name: str, clients: Clients | None = None) -> None:
+        self.url, self.token = url.rstrip("/"), token
         self.headers = {"X-Sandrpod-Token": token} if token else {}
         self.version = ""
-        self._clients, self._token_name = clients, token_name
+        self._clients = clients or Clients(base_url=self.url, connect_timeout=10)
+        self._token_name = token_name
 
     @classmethod
     def open(cls, url: str) -> "Api":
@@ -70,7 +48,7 @@ class Api:
         token = os.environ.get("SANDRPOD_TOKEN", "").strip()
         if not (token.isascii() and token.isprintable()):
             raise UsageError("SANDRPOD_TOKEN holds characters that no token has")
-        api = cls(Clients(str(base)), token, "SANDRPOD_TOKEN")
+        api = cls(str(base), token, "SANDRPOD_TOKEN")
         try:
             api.version = str(api.call("GET", "/health").json()["version"])
             api.names()
@@ -79,7 +57,7 @@ class Api:
         return api
 
     def with_token(self, token: str, token_name: str) -> "Api":
-        other = Api(self._clients, token, token_name)
+        other = Api(self.url, token, token_name, self._clients)
         other.version = self.version
         return other
 
