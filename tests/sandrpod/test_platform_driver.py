@@ -78,6 +78,14 @@ def test_each_user_calls_with_a_key_of_their_own(platform, organisation, alice):
     assert refusal(machines.delete, bob, name) == "not_found"
 
 
+def test_an_organisations_admin_is_not_the_servers_operator(platform, alice):
+    name = platform.machine_lab.attach(alice, MachineSetup()).sandbox_id
+    eva = platform.organisations.add_user(platform.organisations.create("Other"), "Eva", "admin").id
+
+    assert (platform.machines.visible(alice), platform.machines.visible(eva)) == ([name], [])
+    assert refusal(platform.machines.run, eva, name, "true") == "not_found"
+
+
 def test_the_gates_refusals_are_denials(platform, alice):
     setup = MachineSetup(
         mode="strict",
@@ -135,15 +143,13 @@ def test_removing_an_organisation_leaves_no_agent_sandbox_or_key(tape, platform,
 def test_what_would_only_test_the_driver_is_unsupported(platform, organisation, alice):
     admin = platform.organisations.add_user(organisation, "Ada", "admin").id
     name = platform.machine_lab.attach(alice, MachineSetup()).sandbox_id
-    stranger = platform.organisations.add_user(platform.organisations.create("Other"), "Eve", "admin").id
     assert platform.decisions.search(admin, DecisionFilter(sandbox_id=name)).decisions == []
-    status = platform.machines.status(admin, name)
+    status = platform.machines.status(alice, name)
     assert (status.status, status.os, Path(status.work_dir).name) == ("online", "linux", "work")
 
     for call in (
         lambda: platform.decisions.search(alice, DecisionFilter(sandbox_id=name)),
         lambda: platform.decisions.search(admin, DecisionFilter(sandbox_id=name, verdict="deny")),
-        lambda: platform.machines.run(stranger, name, "true"),
         lambda: platform.machine_lab.attach(alice, MachineSetup(), "a ticket"),
     ):
         with pytest.raises(Unsupported):

@@ -13,6 +13,7 @@ from sandcert.drivers.sandrpod_platform.people import People
 
 _NOTES = (
     "SandrPod has no organisations. Each user is a token name, which the driver issues and withdraws.",
+    "An organisation's admin gets a user key like anyone else, since SandrPod's admin keys reach every sandbox.",
     "SandrPod's agent uploads decisions but has no receiver. The driver's keeps one of each event id.",
     "SandrPod reports each MCP server's state; the driver sums them up.",
 )

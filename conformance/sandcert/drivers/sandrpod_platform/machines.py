@@ -13,7 +13,6 @@ from sandcert.drivers.sandrpod_platform.terminal import Terminal
 
 # 502 is a tunnel that has broken, and 503 one that the server has given up.
 _REFUSALS = {403: "denied", 404: "not_found", 502: "offline", 503: "offline"}
-_ONE_ORGANISATION = "SandrPod has one organisation, so an admin is everyone's"
 _NO_TERMINAL = b"Failed to create PTY session"
 
 
@@ -32,12 +31,10 @@ def refusals() -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def acting(people: People, actor: str, sandbox_id: str, session: str = "") -> Iterator[Api]:
+def acting(people: People, actor: str, session: str = "") -> Iterator[Api]:
     person = people.get(actor)
     if session and person.may_allow_sessions:  # to no other answer does a session matter
         raise Unsupported("no call of SandrPod's carries a session to the gate")
-    if person.user.role == "admin" and sandbox_id not in people.sandboxes_of(person.user.organisation):
-        raise Unsupported(_ONE_ORGANISATION)
     with refusals():
         yield person.api
 
@@ -49,7 +46,7 @@ class Machines:
     def run(
         self, actor: str, sandbox_id: str, command: str, timeout: float = 30, cwd: str = "", session: str = ""
     ) -> CommandResult:
-        with acting(self._people, actor, sandbox_id, session) as api:
+        with acting(self._people, actor, session) as api:
             if cwd:
                 result = Managed(api, sandbox_id, contextlib.nullcontext, command, cwd=cwd).finish(timeout)
             else:
@@ -57,24 +54,24 @@ class Machines:
         return CommandResult(**vars(result))
 
     def read(self, actor: str, sandbox_id: str, path: str, session: str = "") -> bytes:
-        with acting(self._people, actor, sandbox_id, session) as api:
+        with acting(self._people, actor, session) as api:
             return api.download(sandbox_id, path)
 
     def write(self, actor: str, sandbox_id: str, path: str, data: bytes, session: str = "") -> None:
-        with acting(self._people, actor, sandbox_id, session) as api:
+        with acting(self._people, actor, session) as api:
             api.upload(sandbox_id, path, data)
 
     def list_files(self, actor: str, sandbox_id: str, path: str, session: str = "") -> list[FolderEntry]:
-        with acting(self._people, actor, sandbox_id, session) as api:
+        with acting(self._people, actor, session) as api:
             files = api.toolbox("GET", sandbox_id, "files", params={"path": path}).json()["files"]
         return [FolderEntry(name=each["name"], is_folder=each["is_dir"], size=each["size"]) for each in files or ()]
 
     def delete_file(self, actor: str, sandbox_id: str, path: str, session: str = "") -> None:
-        with acting(self._people, actor, sandbox_id, session) as api:
+        with acting(self._people, actor, session) as api:
             api.toolbox("DELETE", sandbox_id, "files/delete", params={"path": path})
 
     def status(self, actor: str, sandbox_id: str) -> MachineStatus:
-        with acting(self._people, actor, sandbox_id) as api:
+        with acting(self._people, actor) as api:
             record = api.call("GET", path_of(sandbox_id)).json()
         facts = {"os": record.get("os", ""), "arch": record.get("arch", "")}
         if record["state"] != "RUNNING":
@@ -84,13 +81,10 @@ class Machines:
         return MachineStatus(status="online", **facts)
 
     def visible(self, actor: str) -> list[str]:
-        person = self._people.get(actor)
-        if person.user.role == "admin":
-            raise Unsupported(_ONE_ORGANISATION)
-        return person.api.names()
+        return self._people.get(actor).api.names()
 
     def delete(self, actor: str, sandbox_id: str) -> None:
-        with acting(self._people, actor, sandbox_id) as api:
+        with acting(self._people, actor) as api:
             api.call("DELETE", path_of(sandbox_id))
 
 
@@ -103,7 +97,7 @@ class Terminals:
         self._unread: dict[str, bytes] = {}
 
     def open(self, actor: str, sandbox_id: str, session: str = "") -> str:
-        with acting(self._people, actor, sandbox_id, session) as api:
+        with acting(self._people, actor, session) as api:
             terminal = Terminal(api, sandbox_id)
         # The connection opens before the gate is asked. Then comes the shell's prompt, or the refusal.
         if (first := terminal.receive(timeout=45)) == _NO_TERMINAL:

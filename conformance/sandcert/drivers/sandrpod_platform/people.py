@@ -40,7 +40,8 @@ class People:
 
     def add_user(self, organisation: str, name: str, role: Role) -> User:
         user = User(id=f"sandcert-{secrets.token_hex(6)}", organisation=organisation, role=role, name=name)
-        self._people[user.id] = Person(user, self._issue(user.id, "admin" if role == "admin" else "user"))
+        # SandrPod's role `admin` is the whole server's operator, which an organisation's admin is not.
+        self._people[user.id] = Person(user, self._issue(user.id, "user"))
         return user
 
     def remove(self, organisation: str) -> None:
