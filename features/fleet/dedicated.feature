@@ -141,3 +141,14 @@ Feature: Dedicated sandboxes
     When the machine "intruder" redeems the team's first ticket
     Then it is refused as "ticket_used, ticket_invalid or slot_taken"
     And the team's sandbox is bound to the machine "builder"
+
+  @DEDICATED-011 @MUST @needs:heartbeats @needs:clock @witness:offline-frees-slot
+  Scenario: A dedicated machine that is offline is still bound
+    "Not online" is easily taken for "not installed yet", and a new ticket would then swap the machine.
+    Given an organisation with the admin Ada
+    And time stands still
+    And Ada has brought the team's sandbox online
+    And the timeout plus a status sync passes
+    And the team's sandbox is "offline"
+    When Ada asks for a ticket for the team's sandbox
+    Then it is refused as "slot_taken"

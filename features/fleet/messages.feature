@@ -79,6 +79,17 @@ Feature: Messages and install links
       Then Sam is told in plain English of the cause "disabled"
       And Sam's reply holds no link
 
+    @MESSAGE-014 @MUST @needs:enrollment @needs:heartbeats @needs:dedicated @witness:any-failure-offers-an-install
+    Scenario: A message for a dedicated sandbox goes there or fails, and never brings an install link
+      The sender's own computer would not help this assistant, and must not come to stand in for the company's.
+      Given Ada creates the team's sandbox
+      When Sam writes to the assistant that uses the team's sandbox
+      Then Sam is told in plain English of the cause "offline"
+      And Sam's reply holds no link
+      When Ada has brought the team's sandbox online
+      And Sam writes to the assistant that uses the team's sandbox
+      Then Sam's message is routed to the team's sandbox
+
   Rule: The link is throttled, and always good
 
     @MESSAGE-007 @MUST @needs:clock @needs:enrollment @witness:link-for-every-message @witness:link-reused-when-expired

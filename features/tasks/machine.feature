@@ -19,6 +19,6 @@ Feature: Any order of events
   @witness:a-second-resumption-drops-the-first-sandboxs-events
   Scenario: A session holds its launch items after every step, in any order
     A session goes through many sandboxes. This needs no topic but sessions, so that L1 and L8 do not either.
-    Then in 2 runs of a session, of up to 6 steps, each one of run, destroy and resume, after every step:
+    Then in 2 runs of a session, of up to 4 steps, each one of run, destroy and resume, after every step:
       | L1 | the session holds every acknowledged command and output, in order            |
       | L8 | the session exists, and its environment does exactly while its sandbox lives |

@@ -138,3 +138,11 @@ Feature: Sessions and environments
     When 12 commands are sent to it at the same moment
     And its sandbox is destroyed
     Then its events hold every command and output so far, in order
+
+  @SESSION-016 @MUST @L1 @witness:failed-commands-leave-no-output
+  Scenario: A command that fails is in the session, with what it wrote to stderr
+    These are the turns that someone comes back to read.
+    Given a session that has printed "before"
+    When a command writes to stderr and fails
+    And its sandbox is destroyed
+    Then its events hold every command and output so far, in order

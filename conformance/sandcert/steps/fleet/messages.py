@@ -7,7 +7,7 @@ from sandcert.contract.platform.organisations import User
 from sandcert.contract.platform.routing import Language, Messages, Orchestrator, Reply
 from sandcert.engine.checks import expect, expect_equal
 from sandcert.steps.fleet.people import words
-from sandcert.steps.fleet.world import Fleet, act, computer, fact
+from sandcert.steps.fleet.world import TEAM, Fleet, act, computer, fact
 
 _LANGUAGES: dict[str, Language] = {"English": "en", "Chinese": "zh"}
 _HAN = re.compile("[\u4e00-\u9fff]")
@@ -16,9 +16,16 @@ _MARKUP = re.compile(r"\]\(|</\w+>|\*\*|`")
 _INTERNAL_HOST = re.compile(r"[^.]*|127\..*|0\.0\.0\.0|.*\.(docker\.internal|containers\.internal|svc|cluster\.local)")
 
 
-def deliver(fleet: Fleet, organisation: str, channel: str, sender: str, language: Language = "en") -> Reply:
+def deliver(
+    fleet: Fleet,
+    organisation: str,
+    channel: str,
+    sender: str,
+    language: Language = "en",
+    to: Orchestrator | None = None,
+) -> Reply:
     messages = fleet.trial.topic(Messages)
-    reply = messages.deliver(organisation, channel, fleet.tenancy.fresh(sender), language, Orchestrator())
+    reply = messages.deliver(organisation, channel, fleet.tenancy.fresh(sender), language, to or Orchestrator())
     fleet.conceal(_token(reply))
     return reply
 
@@ -41,6 +48,12 @@ def writes(fleet: Fleet, user: str, channel: str, language: str) -> None:
     reply = deliver(fleet, fleet.organisations[0], channel, user, _LANGUAGES[language])
     fleet.users.setdefault(user, User(id=reply.user, organisation=fleet.organisations[0]))
     fleet.replies.setdefault(user, []).append(reply)
+
+
+@act("<user> writes to the assistant that uses the team's sandbox")
+def writes_to_team(fleet: Fleet, user: str) -> None:
+    assistant = Orchestrator(mode="dedicated_sandbox", sandbox_id=fleet.sandbox_ids[TEAM])
+    fleet.replies.setdefault(user, []).append(deliver(fleet, fleet.organisations[0], "wecom", user, to=assistant))
 
 
 @act('<user> writes as "<text>" on <channel> in <other>\'s organisation')
@@ -120,7 +133,8 @@ def is_routed(fleet: Fleet, user: str, holder: str) -> None:
     reply = _latest(fleet, user)
     routed = reply.route and reply.route.sandbox_id
     expect(routed == fleet.sandbox_ids[holder], f"a route to {fleet.sandbox_ids[holder]}", reply)
-    expect_equal((reply.user, fleet.sandbox(holder).owner), (fleet.id_of(user),) * 2, "the sender and the owner")
+    if holder != TEAM:
+        expect_equal((reply.user, fleet.sandbox(holder).owner), (fleet.id_of(user),) * 2, "the sender and the owner")
 
 
 @fact("<user> has been sent <count> different links?")

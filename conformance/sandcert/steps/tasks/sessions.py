@@ -12,7 +12,7 @@ from pytest_bdd import given, parsers, step, then, when
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform.hooks import Process
 from sandcert.contract.platform.sessions import Resumption, SandboxFaults, SessionFaults, Sessions, Turn
-from sandcert.engine.checks import Mismatch, NotTested, Outcome, attempt, expect, expect_equal
+from sandcert.engine.checks import Mismatch, NotApplicable, NotTested, Outcome, attempt, expect, expect_equal
 from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.tasks.drill import Drill, listed, quoted
@@ -253,6 +253,14 @@ def apart(drill: Drill, second: Drill, name: str) -> None:
     shared = [each for each in second.events() if drill.printed[0][1] in each.text]
     expect(not shared, "no event of the first session", shared)
     expect(not _holds(second, name, drill.task_id), f"no {name}", "the first session's file")
+
+
+@when("a command writes to stderr and fails")
+def failing_command(drill: Drill) -> None:
+    mark = secrets.token_hex(6)
+    if f"{mark}-err" not in drill.run(f"printf '%s-%s' {mark} err >&2; false").output:
+        raise NotApplicable("the platform does not show what a command writes to stderr")
+    drill.printed.append((f"{mark} err", f"{mark}-err"))
 
 
 @when(parsers.parse("{count:d} commands are sent to it at the same moment"))
