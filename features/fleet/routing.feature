@@ -147,3 +147,46 @@ Feature: Routing
       | a sandbox is online until the timeout, and offline a status sync after it  |
       | a revoked machine's beat is refused, and any other brings it online        |
       | a sender on any channel is routed to that user's own sandbox, or else fails |
+
+  @ROUTE-013 @MUST @needs:enrollment @needs:heartbeats @needs:dedicated @needs:clock
+  @witness:a-shared-machine-stands-in @witness:falls-back-to-any-online @witness:falls-back-to-direct
+  Scenario: Whatever keeps a user's own sandbox from a call, no other takes it
+    The company's machine is always on, which makes it the tempting spare. The user's work would land on a shared disk.
+    Given an organisation with Alice, Bob, Carol, Dan and the admin Ada
+    And time stands still
+    And Alice has an online machine
+    And Ada has an online machine
+    And Carol has an online machine
+    And Alice's personal calls go to Alice's sandbox
+    When the timeout plus 1 second passes
+    And Ada has brought the team's sandbox online
+    And Dan has an online machine
+    And Bob asks for a ticket
+    And Carol revokes Carol's sandbox
+    Then Alice's calls for the team's sandbox go there
+    And Alice's personal calls are refused as "offline"
+    And Ada's personal calls are refused as "offline"
+    And Bob's personal calls are refused as "no_sandbox or offline"
+    And Carol's personal calls are refused as "no_sandbox or revoked"
+    When a status sync passes
+    And the team's machine beats
+    Then Alice's personal calls are refused as "offline"
+
+  @ROUTE-014 @MUST @needs:enrollment @needs:heartbeats @needs:dedicated @needs:clock
+  @witness:dedicated-machines-are-a-pool
+  Scenario: Whatever keeps a dedicated sandbox from a call, no other takes it
+    Dedicated machines are no pool: each has its own files, keys and network.
+    Given an organisation with Alice and the admin Ada
+    And time stands still
+    And Alice has an online machine
+    And Ada creates the team's sandbox
+    And Ada has brought another dedicated sandbox online
+    Then Alice's calls for the team's sandbox are refused as "offline"
+    And Alice's calls for a sandbox that does not exist are refused as "not_found"
+    When Ada has brought the team's sandbox online
+    And the timeout plus a status sync passes
+    And Ada has brought another dedicated sandbox online
+    And Alice's machine beats
+    Then Alice's calls for the team's sandbox are refused as "offline"
+    When Ada revokes the team's sandbox
+    Then Alice's calls for the team's sandbox are refused as "revoked, offline or not_found"

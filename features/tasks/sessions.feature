@@ -146,3 +146,12 @@ Feature: Sessions and environments
     When a command writes to stderr and fails
     And its sandbox is destroyed
     Then its events hold every command and output so far, in order
+
+  @SESSION-017 @MUST @slow @witness:events-end-after-a-page @witness:long-output-is-cut-in-the-record
+  Scenario: A long session is read back whole
+    Stores hand out pages and cut long values. A short session fits in one page, and a real one does not.
+    Given a session that has printed "before"
+    When 130 commands are sent to it, one after the other
+    And a command prints 70000 characters
+    And its sandbox is destroyed
+    Then its events hold every command and output so far, in order

@@ -8,6 +8,7 @@ from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import TEAM, Fleet, act, computer, fact
 
 _MOST_PAGES = 1000
+_OTHER = "another team"
 
 
 def _create(fleet: Fleet, user: str, holder: str, name: str, kind: str = "agent_direct", image: str = "") -> None:
@@ -28,12 +29,12 @@ def creates_of_kind(fleet: Fleet, user: str, kind: str, text: str) -> None:
 
 @act("<user> creates another dedicated sandbox")
 def creates_another(fleet: Fleet, user: str) -> None:
-    _create(fleet, user, "another team", fleet.trial.unique("team"))
+    _create(fleet, user, _OTHER, fleet.trial.unique("team"))
 
 
 @act("<user> creates a sandbox with the name of the team's sandbox")
 def creates_namesake(fleet: Fleet, user: str) -> None:
-    _create(fleet, user, "another team", fleet.sandbox(TEAM).name)
+    _create(fleet, user, _OTHER, fleet.sandbox(TEAM).name)
 
 
 @act("<user> asks for a ticket for <holder>'s sandbox")
@@ -48,6 +49,14 @@ def brings_online(fleet: Fleet, user: str) -> None:
     asks_for(fleet, user, TEAM)
     fleet.redeem(TEAM, fleet.ticket(TEAM), computer("builder"))
     fleet.beat(TEAM)
+
+
+@act("<user> has brought another dedicated sandbox online")
+def brings_another_online(fleet: Fleet, user: str) -> None:
+    creates_another(fleet, user)
+    asks_for(fleet, user, _OTHER)
+    fleet.redeem(_OTHER, fleet.ticket(_OTHER), computer("spare"))
+    fleet.beat(_OTHER)
 
 
 @fact('the team\'s sandbox is of the kind "<kind>" and has the image "<text>"')

@@ -1,5 +1,6 @@
 """Sessions, and what can happen to their sandboxes and to the platform."""
 
+import re
 import secrets
 import shlex
 import time
@@ -261,6 +262,20 @@ def failing_command(drill: Drill) -> None:
     if f"{mark}-err" not in drill.run(f"printf '%s-%s' {mark} err >&2; false").output:
         raise NotApplicable("the platform does not show what a command writes to stderr")
     drill.printed.append((f"{mark} err", f"{mark}-err"))
+
+
+@when(parsers.parse("{count:d} commands are sent to it, one after the other"))
+def long_session(drill: Drill, count: int) -> None:
+    drill.printed += [drill.say() for _ in range(count)]
+
+
+@when(parsers.parse("a command prints {count:d} characters"))
+def long_output(drill: Drill, count: int) -> None:
+    """A platform may cut what it answers. What it did answer, it has acknowledged."""
+    mark = secrets.token_hex(6)
+    lines = drill.run(f"seq 100000 199999 | sed 's/^/{mark}-/' | head -c {count}").output
+    if shown := re.findall(rf"{mark}-\d{{6}}", lines):
+        drill.unordered += [(shown[0], shown[len(shown) // 2]), (shown[len(shown) // 2], shown[-1])]
 
 
 @when(parsers.parse("{count:d} commands are sent to it at the same moment"))
