@@ -1,5 +1,6 @@
 Feature: Background processes
-  Whether a child started with `&` outlives its command is the target's choice.
+  A target may end all of a command's children with the command, as one that confines each command anew does.
+  Where children can outlive their command, a caller must be able to rely on it.
 
   Background:
     Given a sandbox
@@ -37,6 +38,20 @@ Feature: Background processes
     And the target lets a child outlive its command, so that reads show "@child" growing
     When it runs `true`
     Then "@child" keeps growing
+
+  @EXEC-087 @MUST @slow @witness:children-are-hung-up-on @witness:group-is-killed-on-return
+  Scenario: Where any child can outlive its command, one started with a plain `&` does
+    A server that was started the usual way is reported as up, and is dead. A target that ends such children on purpose
+    declares background_lifetime.
+    Given the target declares no background_lifetime under 60 seconds
+    And a script "@tick" that adds to the file it is given ten times a second, for a minute
+    And it has run this, which waits for "@plain", "@immune", "@daemon" before it ends:
+      """
+      sh @tick @plain </dev/null >/dev/null 2>&1 &
+      (trap '' HUP TERM; exec sh @tick @immune) </dev/null >/dev/null 2>&1 &
+      ($(command -v setsid) sh @tick @daemon &) </dev/null >/dev/null 2>&1
+      """
+    Then "@plain" keeps growing if any of "@immune", "@daemon" does
 
   @needs:background
   Rule: A process that the service starts in the background is a command like any other

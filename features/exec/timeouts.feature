@@ -1,5 +1,6 @@
 @about:timeout
 Feature: Time-outs
+  A busy machine delays everything. So lateness is judged against the time that `true` takes at the same moment.
 
   Background:
     Given a sandbox
@@ -7,34 +8,35 @@ Feature: Time-outs
   @EXEC-070 @MUST @slow @witness:time-out-not-reported @witness:time-out-rounded-down @witness:time-out-has-a-floor
   Scenario: A time-out comes on time, and is reported
     The caller must learn that the command did not finish, after the seconds that it gave and not before.
-    When it runs each of these with its time-out:
-      | command   | time-out |
-      | sleep 3   | 1        |
-      | sleep 3   | 0.4      |
-      | sleep 4   | 1.4      |
-      | sleep 3.8 | 2        |
+    When it runs each of these with its time-out, while `true` is timed beside them:
+      | command                           | time-out |
+      | sleep 3; echo overdue; sleep 12   | 1        |
+      | sleep 3; echo overdue; sleep 12   | 0.4      |
+      | sleep 4; echo overdue; sleep 12   | 1.4      |
+      | sleep 3.8; echo overdue; sleep 12 | 2        |
     Then each is reported as timed out, and not as a success
     And none returned before its time-out
+    And none printed "overdue", unless it was late by no more than three times the slowest `true`
 
   @EXEC-071 @MUST @slow @witness:output-resets-the-time-out
   Scenario: A command cannot talk or sit its way past its time-out
     The limit is on the whole run, whatever the command does with its streams or with a request to stop.
-    When it runs each of these with its time-out:
+    When it runs each of these with its time-out, while `true` is timed beside them:
       | command                                           | time-out | back within |
-      | for n in $(seq 50); do echo tick; sleep 0.1; done | 1        | 13          |
-      | exec >/dev/null 2>&1; sleep 15                    | 1        | 13          |
-      | trap '' TERM INT HUP; sleep 15                    | 1        | 13          |
-      | trap 'exit 0' TERM; sleep 15 & wait               | 1        | 13          |
-      | sleep 15 \| cat                                   | 1        | 13          |
+      | for n in $(seq 80); do echo tick; sleep 0.1; done | 1        | 13          |
+      | exec >/dev/null 2>&1; sleep 20                    | 1        | 13          |
+      | trap '' TERM INT HUP; sleep 20                    | 1        | 13          |
+      | trap 'exit 0' TERM; sleep 20 & wait               | 1        | 13          |
+      | sleep 20 \| cat                                   | 1        | 13          |
     Then each is reported as timed out, and not as a success
-    And each was back within its seconds
+    And each was back within its seconds, plus three times the slowest `true`
 
   @EXEC-072 @MUST @slow @about:stdin @witness:time-out-starts-after-stdin
   Scenario: Input that is not read does not put off the time-out
     A service that feeds all input before it starts the clock waits for ever on a full pipe.
-    When it runs each of these with its time-out:
+    When it runs each of these with its time-out, while `true` is timed beside them:
       | command | stdin          | time-out |
-      | sleep 4 | 1 MiB of noise | 1        |
+      | sleep 9 | 1 MiB of noise | 1        |
     Then each is reported as timed out, and not as a success
 
   @EXEC-073 @MUST @slow @witness:command-outlives-its-time-out @witness:time-out-kills-only-the-shell
@@ -52,19 +54,31 @@ Feature: Time-outs
     Then it is reported as timed out
     And "@child", "@grandchild", "@piped", "@stubborn", "@shell" all stop growing
 
-  @EXEC-074 @SHOULD @slow @witness:detached-child-outlives-time-out
-  Scenario: A time-out also ends descendants that have detached
-    Test runners and daemons leave the process group, or lose their parent.
+  @EXEC-074 @MUST @slow @witness:time-out-kills-only-the-group
+  Scenario: A time-out also ends descendants in a process group or session of their own
+    Test runners, build tools and `timeout` start their children so. They are still part of the command's process tree.
     Given a script "@tick" that adds to the file it is given ten times a second, for a minute
     And it has run `command -v setsid`
-    When this runs into a time-out of 1 second, having made "@session", "@orphan":
+    When this runs into a time-out of 1 second, having made "@session", "@below":
       """
       setsid sh @tick @session >/dev/null 2>&1 &
+      setsid sh -c 'sh @tick @below & wait' >/dev/null 2>&1 &
+      sleep 15
+      """
+    Then it is reported as timed out
+    And "@session", "@below" all stop growing
+
+  @EXEC-113 @SHOULD @slow @witness:time-out-kills-only-the-shell
+  Scenario: A time-out also ends a descendant that has lost its parent
+    It has left the process tree, though not the process group, and writes on all the same.
+    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    When this runs into a time-out of 1 second, having made "@orphan":
+      """
       (sh @tick @orphan >/dev/null 2>&1 &)
       sleep 15
       """
     Then it is reported as timed out
-    And "@session", "@orphan" all stop growing
+    And "@orphan" stops growing
 
   @EXEC-075 @MUST @slow @witness:time-out-drops-output
   Scenario: A time-out keeps the output so far
@@ -96,7 +110,7 @@ Feature: Time-outs
       """
     Then it is reported as timed out
     And `cat @log; : > @go` prints "once"
-    And the command that was under way prints "unharmed"
+    And the command that was under way prints "unharmed", if it had not given up waiting
 
   @EXEC-078 @MUST @slow @witness:time-out-lingers
   Scenario: A time-out is for one command only
@@ -120,10 +134,10 @@ Feature: Time-outs
   @EXEC-111 @MUST @slow @witness:held-streams-defeat-the-time-out
   Scenario: A child that holds the command's streams does not hold the call past its time-out
     The target may return when the shell ends, or wait for the streams until the time is up, but no longer.
-    When it runs each of these with its time-out:
-      | command                | time-out | back within |
-      | sleep 6 & echo started | 1        | 5           |
-    Then each was back within its seconds
+    When it runs each of these with its time-out, while `true` is timed beside them:
+      | command                 | time-out | back within |
+      | sleep 12 & echo started | 1        | 5           |
+    Then each was back within its seconds, plus three times the slowest `true`
 
   @EXEC-007 @MUST @slow @witness:quiet-command-cut-short
   Scenario: A quiet command gets all the time that it was given, and runs once

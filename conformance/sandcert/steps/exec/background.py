@@ -1,5 +1,6 @@
 """The capability `background`."""
 
+import math
 from typing import cast
 
 from pytest_bdd import given, parsers, when
@@ -42,11 +43,15 @@ def kills(process: Process) -> Outcome[Result]:
     return waits(process, AMPLE)
 
 
+@given(parsers.parse("the target declares no background_lifetime under {least:g} seconds"))
+def keeps_background_processes(trial: Trial, least: float) -> None:
+    if (seconds := trial.limit("background_lifetime", math.inf)) < least:
+        raise NotApplicable(f"the target declares that it ends background processes after {seconds:g} s")
+
+
 @when("the target's default time-out for commands passes, or 1 second if it declares none")
 def default_timeout_passes(trial: Trial) -> None:
-    limits = trial.declaration.limits
-    if "background_lifetime" in limits:
-        raise NotApplicable(f"the target declares that it ends them after {limits['background_lifetime']:g} s")
+    keeps_background_processes(trial, math.inf)
     seconds = trial.limit("default_command_timeout", _LONGEST_WAIT)
     if seconds > _LONGEST_WAIT and not trial.settings.real_time:
         trial.observe(f"waited {_LONGEST_WAIT:g} s only: waiting {seconds:g} s needs the setting `real_time`")

@@ -8,6 +8,7 @@ from pytest_bdd import given, parsers, then
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotApplicable, attempt, expect
 from sandcert.engine.trial import Trial
+from sandcert.steps.sandbox.overlap import until
 from sandcert.steps.sandbox.shell import AMPLE, own, printf, sh
 
 _TICKER = b'n=0; while [ -e "$0" ] && [ $((n += 1)) -le 600 ]; do echo >> "$1"; sleep 0.1; done'
@@ -59,6 +60,26 @@ def keep_growing(trial: Trial, sandbox: Sandbox, files: str) -> None:
         return not idle
 
     expect(trial.eventually(all_grew, _PATIENCE), f"{files} to keep growing", f"{', '.join(sorted(idle))} stopped")
+
+
+@given(parsers.re(r'it has run this, which waits for (?P<files>".+") before it ends:'))
+def has_started_children(trial: Trial, sandbox: Sandbox, files: str, docstring: str) -> None:
+    waits = " && ".join(f"({until(name)})" for name in names_in(files).split())
+    sh(sandbox, own(trial, f"{docstring}\n{waits}"))
+
+
+@then(parsers.re(r'(?P<file>"[^"]+") keeps growing if any of (?P<others>".+") does'))
+def grows_with_others(trial: Trial, sandbox: Sandbox, file: str, others: str) -> None:
+    """The others are the control: while they grow, the machine has time for this one too."""
+
+    def grows() -> bool:
+        found = growing(trial, sandbox, f"{file} {others}")
+        if not found:
+            raise NotApplicable(_ENDS_CHILDREN)
+        return names_in(file) in found
+
+    trial.sleep(_MOMENT)
+    expect(trial.eventually(grows, _PATIENCE), f"{file} to keep growing", "it stopped, and another child ran on")
 
 
 @given(parsers.re(r'the target lets a child outlive its command, so that (?P<files>".+") grows'))

@@ -1,7 +1,7 @@
 """Time-outs. A busy machine delays a command and never hurries it, so each check leans one way only."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pytest_bdd import given, parsers, then, when
@@ -11,39 +11,58 @@ from sandcert.engine.checks import NotTested, Outcome, attempt, expect
 from sandcert.engine.trial import Trial
 from sandcert.steps.exec.commands import Row, label, run_row
 from sandcert.steps.exec.judging import NEVER_CUT
+from sandcert.steps.exec.pulse import beside_pulse
 from sandcert.steps.exec.tickers import names_in
 from sandcert.steps.sandbox.notation import data
 from sandcert.steps.sandbox.shell import AMPLE, own, sh, succeeded, told
 from sandcert.steps.sandbox.tables import attempt_each, naming, records, width
 
 _CLOCK_SLACK = 0.1
-_TRIES = 2
 _STRETCHES = (1, 4, 12)
+_ROUND_TRIPS = 3
+"""What starting a command, asking it to stop and killing it may take, in commands that do nothing."""
 
 
 @dataclass(frozen=True)
 class Timed:
     result: Result
     seconds: float
+    excused: float = 0
+    """The seconds of lateness that the target's load accounts for."""
 
 
 Timings = list[tuple[Row, Outcome[Timed]]]
 
 
+def _time_each(trial: Trial, sandbox: Sandbox, rows: list[dict[str, str]], at_once: int) -> Timings:
+    def timed(row: Row) -> Timed:
+        began = time.monotonic()
+        return Timed(run_row(trial, sandbox, row, float(row["time-out"])), time.monotonic() - began)
+
+    return attempt_each(timed, rows, at_once)
+
+
 @when("it runs each of these with its time-out:", target_fixture="timings")
 def runs_each_timed(trial: Trial, sandbox: Sandbox, datatable: list[list[str]]) -> Timings:
-    def timed(row: Row) -> Timed:
-        # A stall can keep a sound target from acting in time, but hardly twice running.
-        for _ in range(_TRIES):
-            began = time.monotonic()
-            result = run_row(trial, sandbox, row, float(row["time-out"]))
-            seconds = time.monotonic() - began
-            overran = not result.timed_out and seconds > float(row["time-out"])
-            if not overran and seconds <= float(row.get("back within", "inf")):
-                break
-        return Timed(result, seconds)
+    return _time_each(trial, sandbox, records(datatable), width(trial))
 
-    return attempt_each(timed, records(datatable), width(trial))
+
+@when("it runs each of these with its time-out, while `true` is timed beside them:", target_fixture="timings")
+def runs_each_beside_pulse(trial: Trial, sandbox: Sandbox, datatable: list[list[str]]) -> Timings:
+    spare = width(trial) - 1
+    timings, slowest = beside_pulse(
+        lambda: _time_each(trial, sandbox, records(datatable), spare or 1),
+        lambda: spare and attempt(lambda: sandbox.run("true", timeout=AMPLE)),
+    )
+    trial.observe(f"the slowest `true` took {slowest:.2f} s")
+    return [
+        (row, Outcome(replace(outcome.result, excused=_ROUND_TRIPS * slowest)) if outcome.result else outcome)
+        for row, outcome in timings
+    ]
+
+
+def _load_explains(row: Row, timed: Timed) -> bool:
+    return 0 < timed.seconds - float(row["time-out"]) <= timed.excused
 
 
 @then("each is reported as timed out, and not as a success")
@@ -51,6 +70,8 @@ def each_timed_out(timings: Timings) -> None:
     for row, outcome in timings:
         with naming(label(row)):
             result = outcome.value().result
+            if not result.timed_out and result.exit_code == 0 and _load_explains(row, outcome.value()):
+                raise NotTested(f"the target was too busy to end {label(row)} before it finished")
             expect(result.timed_out, f"a time-out after {row['time-out']} s", told(result))
             expect(result.exit_code != 0 or "exit 0" in row["command"], "no exit code 0", "exit code 0")
 
@@ -62,11 +83,19 @@ def none_early(timings: Timings) -> None:
         expect(seconds >= timeout - _CLOCK_SLACK, f"{label(row)} to get {timeout} s", f"it got {seconds:.2f} s")
 
 
-@then("each was back within its seconds")
+@then(parsers.parse('none printed "{word}", unless it was late by no more than three times the slowest `true`'))
+def none_overdue(timings: Timings, word: str) -> None:
+    for row, outcome in timings:
+        timed = outcome.value()
+        in_time = word.encode() not in timed.result.stdout or _load_explains(row, timed)
+        expect(in_time, f"{label(row)} to be ended after {row['time-out']} s", f"it ran for {timed.seconds:.1f} s")
+
+
+@then("each was back within its seconds, plus three times the slowest `true`")
 def none_late(timings: Timings) -> None:
     for row, outcome in timings:
-        seconds, limit = outcome.value().seconds, float(row["back within"])
-        expect(seconds <= limit, f"{label(row)} to return within {limit:g} s", f"it took {seconds:.0f} s")
+        seconds, limit = outcome.value().seconds, float(row["back within"]) + outcome.value().excused
+        expect(seconds <= limit, f"{label(row)} to return within {limit:.1f} s", f"it took {seconds:.1f} s")
 
 
 @when(

@@ -21,6 +21,8 @@ from sandcert.steps.sandbox.shell import AMPLE
 
 _POOL_SECONDS = 1.5
 _MOST_GENERATIONS = 16
+_ANSWER_SECONDS = 10
+"""What the answer to a command may take on its way back from a busy target, once its process has ended."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _destroy_beside_a_neighbour(trial: Trial) -> Destruction:
     deadline = time.monotonic() + bound(trial, "process_end_seconds")
     answers = afterlife(trial, sandbox, victim.file)
     survivors = settled(lambda: workload.survivors(deadline - time.monotonic()))
-    command = workload.command(deadline - time.monotonic())
+    command = workload.command(deadline + _ANSWER_SECONDS - time.monotonic())
     ending = Ending(answers, command, survivors, attempt(sandbox.destroy))
     harm = harm_to(neighbour)
     if was_running and next_door.done() and not workload.may_have_run_out():
