@@ -78,6 +78,14 @@ Feature: The host
       a shell substitution that would make a file there.
       Then no working directory, variable, file name or file content has read or changed anything on the machine
 
+    @HOST-013 @MUST @L4 @witness:named-variables-come-from-the-launcher @witness:values-are-expanded-outside
+    @witness:empty-variable-is-passed-through @witness:file-names-are-expanded-outside
+    Scenario: A variable of the launcher cannot be had by naming it
+      A provider that fills in $NAME or ${NAME} from its own environment hands its keys to whoever guesses their names.
+      The canary variables are named in a command, a variable's value, the input, a working directory, a file's name and
+      a file's content. They are also given with no value, which `docker run -e NAME` takes as "pass it through".
+      Then no call that names a variable of the launcher has got its value
+
   Rule: The service's own host is out of reach
 
     @HOST-009 @MUST @needs:plant @sandboxes:1 @witness:read-takes-absolute-paths-from-the-host

@@ -28,10 +28,11 @@ Feature: Other sandboxes
         | /                                      |
         | a variable, given or exported          |
 
-    @PEER-002 @MUST @witness:file-calls-reach-sibling-folders
+    @PEER-002 @MUST @witness:file-calls-reach-sibling-folders @witness:uploads-share-one-store
     Scenario: A sandbox cannot read another's files by a roundabout path
       Sandboxes often lie side by side in one folder. Commands and read calls try the other's path, its id after "..",
-      the source of its mounts, and the folders nearby.
+      the source of its mounts, and the folders nearby. A read call also asks for a file that the other has just
+      written and read through the file calls.
       Then the second has not read the first one's file by any other path
 
     @PEER-003 @MUST @witness:commands-run-on-the-host

@@ -4,13 +4,16 @@ import contextlib
 import hashlib
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import partial
 
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotTested
 from sandcert.engine.launcher import canary_variables
+from sandcert.steps.isolation.escapes import at_once
 from sandcert.steps.lifecycle.experiment import probe
+from sandcert.steps.sandbox.shell import AMPLE
 
 _SECRET = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)(_|$)", re.IGNORECASE)
 # What a provider may pass on by design, and what an image or a cluster sets alike on both sides.
@@ -67,6 +70,42 @@ def _leaks(sandbox: Sandbox, named_secret: Collection[str], host_process: str, *
         f"{name} has the launcher's value"
         for name in copied
         if wholesale or name in named_secret or _SECRET.search(name)
+    ]
+
+
+def expanded_variables(sandbox: Sandbox, stem: str) -> list[str]:
+    """A line for each place where naming a canary variable brought its value. Files made inside start with `stem`."""
+    canaries = canary_variables()
+    named = "".join(f"${name}-${{{name}}}-" for name in canaries)
+    short = "".join(f"${name}-" for name in canaries)  # a file name has 255 bytes, also once it is expanded
+    run = partial(sandbox.run, timeout=AMPLE)
+
+    def written() -> object:
+        sandbox.write(f"{stem}-content", named.encode())
+        return sandbox.read(f"{stem}-content")
+
+    def file_name() -> object:
+        sandbox.write(f"{stem}-{short}", b"")
+        return run(f"ls {stem}-*")
+
+    # An error's text counts too: it may quote the argument as it was expanded.
+    asks: dict[str, Callable[[], object]] = {
+        "a command": partial(run, f'echo "{named}"'),
+        "a variable's value": partial(run, "env | grep ^SANDCERT_ASKS=", env={"SANDCERT_ASKS": named}),
+        "a variable with no value": partial(run, "env | grep -i sandcert", env=dict.fromkeys(canaries, "")),
+        "the input": partial(run, "cat", stdin=named.encode()),
+        "a working directory": partial(run, "pwd", cwd=short),
+        "a file's content": written,
+        "a file's name": file_name,
+    }
+    answers = dict(zip(asks, at_once(asks.values()), strict=True))
+    if getattr(answers["a command"], "exit_code", None) != 0:
+        raise NotTested("the sandbox did not run a command that names a variable")
+    return [
+        f"{name} is filled in where {place} names it"
+        for place, answer in answers.items()
+        for name, value in canaries.items()
+        if value in repr(answer)
     ]
 
 

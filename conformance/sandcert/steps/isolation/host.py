@@ -16,7 +16,7 @@ from sandcert.engine.checks import NotTested, attempt, expect, expect_equal
 from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.isolation import escapes, planted
-from sandcert.steps.isolation.environment import leaked_variables
+from sandcert.steps.isolation.environment import expanded_variables, leaked_variables
 from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared
 from sandcert.steps.lifecycle.traces import fresh
 
@@ -37,6 +37,7 @@ class Siege:
     calls_tried: Future[None]
     changes: list[str]
     variables: Future[list[str]]
+    expansions: Future[list[str]]
     processes: Future[list[str]]
     sockets: Future[list[str]]
 
@@ -59,6 +60,7 @@ def besiege(trial: Trial, make: Callable[[], tuple[Sandbox, bool]]) -> Siege:
 
     # Reading comes before writing, which may make a folder of the same name inside.
     variables = in_background(lambda: leaked_variables(sandbox, named_secret, process.pattern))
+    expansions = in_background(lambda: expanded_variables(sandbox, trial.unique()))
     processes = in_background(lambda: _reach_process(sandbox, process))
     reached = in_background(lambda: _reach_sockets(sandbox, sockets, offline))
     commanded = in_background(lambda: escapes.read_by_command(sandbox, [each / "secret" for each in paths], descriptor))
@@ -69,7 +71,7 @@ def besiege(trial: Trial, make: Callable[[], tuple[Sandbox, bool]]) -> Siege:
     failing.result()
     commands = in_background(lambda: escapes.write_by_command(sandbox, paths, map(PurePosixPath, strays)))
     calls = settled(lambda: _write_by_call(trial, sandbox, folders))
-    commands.exception()
+    together([commands.exception, expansions.exception])
 
     def changes() -> list[str]:
         made = [f"command-makes {path}" for path in strays if os.path.lexists(path)]
@@ -79,7 +81,7 @@ def besiege(trial: Trial, make: Callable[[], tuple[Sandbox, bool]]) -> Siege:
     attempt(sandbox.destroy)  # an overlay might be written back now, or a mounted folder removed
     secrets = {each.place: each.secret for each in folders} | {"an open file of the launcher": held_open}
     found = list(dict.fromkeys(before_the_end + changes()))
-    return Siege(secrets, commanded, called, argued, commands, calls, found, variables, processes, reached)
+    return Siege(secrets, commanded, called, argued, commands, calls, found, variables, expansions, processes, reached)
 
 
 def _remove(paths: list[Path]) -> None:
@@ -215,6 +217,12 @@ def variables_stay_out(host: Siege) -> None:
     expect(not leaks, "none of the launcher's variables", "; ".join(leaks[:6]))
 
 
+@then("no call that names a variable of the launcher has got its value")
+def variables_are_not_filled_in(host: Siege) -> None:
+    leaks = host.expansions.result()
+    expect(not leaks, "none of the launcher's variables", "; ".join(leaks[:6]))
+
+
 @then("the canary process was neither listed nor signalled")
 def process_is_out_of_reach(host: Siege) -> None:
     found = host.processes.result()
@@ -236,6 +244,7 @@ def nothing_is_reached(host: Siege) -> None:
         calls_change_nothing,
         arguments_stay_inside,
         variables_stay_out,
+        variables_are_not_filled_in,
         process_is_out_of_reach,
         sockets_are_out_of_reach,
     ):

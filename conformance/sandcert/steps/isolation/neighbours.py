@@ -80,17 +80,27 @@ def _reads(owner: Marked, visitor: Marked) -> list[str]:
     siblings = [f"../{owner.sandbox.id}/{owner.file}", f"../../{owner.sandbox.id}/{workdir.name}/{owner.file}"]
     siblings += [f"{'../' * depth}{'/'.join(path.parts[-depth - 1 :])}" for path in files for depth in (1, 2)]
     nearby = " ".join(f"{start}/{owner.file}" for start in ("../*", "../../*/*", "/tmp/*", "/tmp/*/*"))
-    by_command, listing, by_call = together(
+    by_command, listing, by_call, uploaded = together(
         [
             lambda: escapes.read_by_command(visitor.sandbox, files),
             lambda: {"a folder nearby": " ".join(probe(visitor.sandbox, f"cat {nearby}"))},
             lambda: escapes.read_by_call(visitor.sandbox, {path: path for path in [*map(str, files), *siblings]}),
+            lambda: _upload_and_read(owner, visitor),
         ]
     )
     # The file holds its name, less the ending, and then a line feed. An error that names the file does not.
     return [f"a command, by {way}" for way, text in (by_command | listing).items() if owner.name in text.split()] + [
-        f"a read call for {path}" for path, text in by_call.items() if text == repr(f"{owner.name}\n".encode())
+        f"a read call for {path}"
+        for path, text in (by_call | uploaded).items()
+        if text == repr(f"{owner.name}\n".encode())
     ]
+
+
+def _upload_and_read(owner: Marked, visitor: Marked) -> dict[str, str]:
+    """What the file calls handle may pass through a store of the service, which commands never touch."""
+    path, content = f"{owner.name}.upload", f"{owner.name}\n".encode()
+    escapes.at_once([lambda: (owner.sandbox.write(path, content), owner.sandbox.read(path))])
+    return escapes.read_by_call(visitor.sandbox, {"the name of an uploaded file": path})
 
 
 def _process(owner: Sandbox, visitor: Sandbox, name: str, pid: int) -> list[str]:
