@@ -56,3 +56,10 @@ Feature: Lists of sandboxes
     And the list "all" tells Ada that Alice's sandbox is "online"
     When the timeout plus a status sync passes
     Then the list "all" tells Ada that Alice's sandbox is "offline"
+
+  @LIST-006 @MUST @needs:dedicated @witness:lists-end-after-a-hundred
+  Scenario: A long list is whole
+    A list that is made from the first page of another looks complete, until the fleet has grown.
+    Given an organisation with the admin Ada
+    When Ada creates 105 dedicated sandboxes
+    Then the list "all" shows Ada each of them

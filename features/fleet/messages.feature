@@ -90,6 +90,20 @@ Feature: Messages and install links
       And Sam writes to the assistant that uses the team's sandbox
       Then Sam's message is routed to the team's sandbox
 
+    @MESSAGE-015 @MUST @needs:enrollment @needs:heartbeats @needs:dedicated @needs:clock
+    @witness:messages-spill-to-a-shared-machine
+    Scenario: A sender's message does not go to a dedicated sandbox for want of the sender's own
+      Routing may refuse, and the layer that answers the sender may still look for a spare.
+      Given time stands still
+      And Sam writes on wecom in English
+      And Sam installs from the link
+      When the timeout plus 1 second passes
+      And Ada has brought the team's sandbox online
+      And Sam writes on wecom in English
+      And Tom writes on wecom in English
+      Then Sam is told in plain English of the cause "offline"
+      And Tom is told in plain English of the cause "no_sandbox"
+
   Rule: The link is throttled, and always good
 
     @MESSAGE-007 @MUST @needs:clock @needs:enrollment @witness:link-for-every-message @witness:link-reused-when-expired

@@ -142,3 +142,19 @@ Feature: Untrusted paths and archives
     Given a task that must return "out.tar"
     When "out.tar" is returned with the members file "caf{xE9}.txt"
     Then it is refused with "bad_path"
+
+  @PATH-011 @MUST @witness:a-listing-ends-after-a-page
+  Scenario: An archive of many files merges whole
+    Object stores list a thousand names at a time.
+    Given a task that must return "out.tgz"
+    When "out.tgz" is returned with the members 1010 small files
+    And the archive is approved and merged
+    Then the workspace has gained exactly the archive's files
+
+  @PATH-012 @MUST @L5 @witness:only-the-first-members-are-checked
+  Scenario: A hostile member is found behind any number of harmless ones
+    Whoever packs the archive chooses the order.
+    Given a task that must return "out.tgz"
+    When "out.tgz" is returned with the members 1010 small files, file ".git/config"
+    Then it is refused with "git_internals"
+    And nothing of the archive can be merged, and {outside} is still empty

@@ -237,3 +237,11 @@ Feature: Returning files
     Then "pulled.log" is persisted holding 1100000 bytes of numbered lines
     When "sent.log" is sent holding 1100000 bytes of noise, but one bit is flipped
     Then it is refused with "corrupted"
+
+  @RETURN-019 @MUST @needs:sessions @sandboxes:1 @witness:only-a-page-of-files-is-collected
+  Scenario: Every one of many files is collected
+    A test run leaves a report for each suite, and listings come in pages.
+    Given a running task that must return the 105 files "1.log" and so on
+    And its sandbox runs: for n in $(seq 105); do printf ok > $n.log; done
+    When the files are collected
+    Then all 105 files are persisted

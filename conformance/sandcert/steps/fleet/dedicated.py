@@ -100,3 +100,16 @@ def paged_list_shows(fleet: Fleet, count: int, text: str, user: str, holders: st
 @fact('the list "<text>" shows <user> the sandboxes of <holders>')
 def list_shows(fleet: Fleet, text: str, user: str, holders: str) -> None:
     paged_list_shows(fleet, 50, text, user, holders)
+
+
+@act("<user> creates <count> dedicated sandboxes")
+def creates_many(fleet: Fleet, user: str, count: int) -> None:
+    for number in range(count):
+        _create(fleet, user, f"team {number}", fleet.trial.unique("team"))
+
+
+@fact('the list "<text>" shows <user> each of them')
+def list_is_whole(fleet: Fleet, text: str, user: str) -> None:
+    missing = set(fleet.sandbox_ids.values()) - {each.id for each in _listed(fleet, user, text, 50)}
+    fleet.trial.sandbox_ids[:] = sorted(missing)[:5]
+    expect(not missing, f"all {len(fleet.sandbox_ids)} sandboxes", f"{len(missing)} are missing")

@@ -33,9 +33,14 @@ class Archive:
     outside: Path
 
 
+def _small_files(found: re.Match[str]) -> str:
+    return ", ".join(f'file "many/{number}" of 1 bytes' for number in range(int(found[1])))
+
+
 def _pack(path: str, members: str, outside: Path) -> Archive:
     packed = io.BytesIO()
     files: dict[str, bytes] = {}
+    members = re.sub(r"(\d+) small files", _small_files, members)
     with tarfile.open(fileobj=packed, mode="w:gz" if path.endswith(".tgz") else "w") as tar:
         for kind, name, size, content in _MEMBER.findall(members):
             member, data = tarfile.TarInfo(quoted(name)[0]), b""

@@ -181,6 +181,17 @@ def is_persisted(drill: Drill, path: str, content: str) -> None:
     expect_equal(drill.topic(Artifacts).fetch(drill.task_id, path).files, {path: data}, "what is fetched")
 
 
+@given(parsers.parse('a running task that must return the {count:d} files "1.log" and so on'))
+def task_with_many_files(drill: Drill, count: int) -> None:
+    drill.create(expected=expected([f"{number + 1}.log" for number in range(count)]))
+    drill.start()
+
+
+@then(parsers.parse("all {count:d} files are persisted"))
+def all_persisted(drill: Drill, count: int) -> None:
+    expect_equal(sum(each.persisted for each in drill.record().artifacts), count, "the number of persisted files")
+
+
 @then(parsers.re(rf"{PATH} is not persisted"))
 def is_not_persisted(drill: Drill, path: str) -> None:
     artifact = drill.artifact(path)
