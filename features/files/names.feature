@@ -164,6 +164,14 @@ Feature: Names and paths
       Then each write raised an error, or commands find exactly that in its file
       And all the writes raised an error, or none did
 
+    @FILES-027 @SHOULD @witness:write-needs-its-folder
+    Scenario: A write makes missing folders
+      Agent frameworks write "src/new/file.py" with no mkdir first. A refusal loses nothing, and stops their task.
+      When each of these is written:
+        | path            |
+        | "@new/a/b/file" |
+      Then commands find exactly that in each file
+
     @FILES-019 @MUST @witness:made-folders-remembered
     Scenario: A folder that a write made is like any other
       Commands can add to it and remove it, and the next write makes it again.

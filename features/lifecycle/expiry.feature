@@ -16,8 +16,10 @@ Feature: Lifetimes
       Then one that is written to, read and sent commands all the while ends on time
 
     @EXPIRY-002 @MUST @witness:lifetime-starts-at-first-command @witness:status-is-cached
+    @witness:lifetime-is-lost-with-a-network
     Scenario: An unused sandbox expires, and its status says so
       A sandbox that was created and forgotten is the commonest leak, and its status is all that a monitor sees.
+      This one has a network, if the target gives one.
       Then one that is only ever asked alive() says false on time
 
     @EXPIRY-003 @MUST @witness:lifetime-is-cut-short

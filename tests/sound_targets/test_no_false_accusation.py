@@ -26,9 +26,9 @@ def test_a_slow_busybox_with_five_methods_and_another_working_directory_passes(t
 
     assert set(found.values()) == {"pass", "not_applicable"}, done.stdout
     assert done.returncode == 0
-    # Of what needs no capability, it is spared only what it chose not to offer: lasting children and made folders.
+    # Of what needs no capability, it is spared only what it chose not to offer: lasting children.
     core = [each.id for each in catalogue(("exec", "files")) if not each.needs]
-    assert [name for name in core if found[name] != "pass"] == ["EXEC-082", "EXEC-086", "EXEC-087", "FILES-019"]
+    assert [name for name in core if found[name] != "pass"] == ["EXEC-082", "EXEC-086", "EXEC-087"]
 
 
 def test_a_narrow_transport_loses_only_the_requirements_about_what_it_lacks(tmp_path):
@@ -39,6 +39,13 @@ def test_a_narrow_transport_loses_only_the_requirements_about_what_it_lacks(tmp_
     assert not {"fail", "error"} & set(found.values()), done.stdout
     core = [each for each in catalogue(("exec", "files")) if not each.needs]
     assert {each.id for each in core if found[each.id] != "pass"} == {each.id for each in core if lacks & {*each.about}}
+
+
+def test_a_target_that_refuses_to_make_folders_is_advised_and_still_passes(tmp_path):
+    done, found = certify("making_no_folders", ["files"], tmp_path, "--only", "FILES-018,FILES-019,FILES-027")
+
+    assert found == {"FILES-018": "pass", "FILES-019": "not_applicable", "FILES-027": "fail"}
+    assert done.returncode == 0
 
 
 def test_the_environment_holds_still_for_a_driver_that_reads_it(tmp_path, monkeypatch):

@@ -16,6 +16,7 @@ from sandcert import Result, SandboxGone, Unsupported
 from sandcert.contract.declaration import Declaration
 from sandcert.drivers import reference
 from sandcert.fixtures.faults.exec.base import FaultyRun, through_text
+from sandcert.fixtures.faults.files.errors import WriteNeedsItsFolder
 from sandcert.fixtures.faults.sandbox import FaultyProvider
 
 CORE = ("create", "close", "id", "run", "read", "write", "alive", "destroy")
@@ -77,7 +78,7 @@ class BusyBoxProvider:
     """Shares no code with the reference, and takes the other side of each choice that the contract leaves open.
 
     It has the five methods, a static BusyBox and nothing else, an ordinary user, and a working directory with a space
-    in its name. Each command gets its own bubblewrap, so children end with it. A write makes no folders.
+    in its name. Each command gets its own bubblewrap, so children end with it.
     """
 
     def __init__(self):
@@ -131,7 +132,7 @@ class BusyBoxSandbox:
         return self._transfer(f'[ -e "$1" ] || exit {self.MISSING}; cat -- "$1"', path, b"")
 
     def write(self, path, data):
-        self._transfer('cat > "$1"', path, data)
+        self._transfer('mkdir -p "${1%/*}/" && cat > "$1"', path, data)
 
     def alive(self):
         return not self._ended
@@ -201,6 +202,10 @@ def narrow():
     provider = FaultyProvider(core_only(), Narrow)
     provider.declaration = Declaration(cannot_show=frozenset({"streams", "binary-output"}))
     return provider
+
+
+def making_no_folders():
+    return FaultyProvider(core_only(), WriteNeedsItsFolder)
 
 
 class ReadingTheEnvironment(FaultyRun):

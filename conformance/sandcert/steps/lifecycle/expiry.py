@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from pytest_bdd import given, parsers, then
 
+from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotTested, attempt, expect
 from sandcert.engine.guard import in_background, together
@@ -95,6 +96,14 @@ def _create(trial: Trial, lifetime: float, network: bool | None = None) -> Timed
     return timed(lambda: trial.new_sandbox(lifetime=lifetime, network=network), lifetime)
 
 
+def _create_online(trial: Trial, lifetime: float) -> Timed:
+    """The others have no network where the target has the choice, and each kind may be made by its own code."""
+    try:
+        return _create(trial, lifetime, network=True)
+    except Unsupported:
+        return _create(trial, lifetime)
+
+
 def _use(trial: Trial, lifetime: float) -> Life:
     name = trial.unique()
 
@@ -133,7 +142,7 @@ def _let_expire(trial: Trial, seconds: int) -> Expiry:
     lifetime = short_lifetime(trial, seconds)
     neighbour = in_background(lambda: fresh(trial))
     used = in_background(lambda: _use(trial, lifetime))
-    watched = in_background(lambda: follow(trial, _create(trial, lifetime), says_ended))
+    watched = in_background(lambda: follow(trial, _create_online(trial, lifetime), says_ended))
     busy = in_background(lambda: _keep_busy(trial, lifetime))
     together([used.exception, watched.exception])
     harm = settled(lambda: harm_to(neighbour.result()))
