@@ -2,13 +2,18 @@
 
 import json
 import os
+import sys
+import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from websockets.sync.server import serve
 
 from sandcert.contract.errors import Refused, UsageError
 from sandcert_reference.agent import confinement, system
 from sandcert_reference.agent.agent import Agent, Parts
+from sandcert_reference.agent.dial import Line, stay_connected
 from sandcert_reference.agent.gate import Place
 from sandcert_reference.agent.home import Home
 from sandcert_reference.agent.mcp_servers import McpServers
@@ -90,7 +95,7 @@ def test_permissions_that_cannot_be_understood_deny_everything(agent, place, tex
     [("/proc/1/environ", "r", True), ("/etc/hosts", "r", False), ("/etc/hosts", "w", True), ("/root/a", "w", False)],
 )
 def test_system_paths(path, access, refused):
-    assert system.off_limits(path, access, Path("/root"), None) is refused
+    assert system.off_limits(path, access, Home(Path("/root")), None) is refused
 
 
 def test_odd_files_are_refused_and_do_not_hang(agent, tmp_path):
@@ -146,3 +151,38 @@ def test_a_bad_or_silent_mcp_server_costs_only_its_own_card(place):
     assert errors["silent"] == "it did not answer in time"
     assert "either a command or a url" in errors["empty"]
     assert "args" in errors["odd"]
+
+
+def test_an_mcp_server_does_not_pick_up_code_that_a_caller_left_in_the_work_folder(agent, place, tmp_path):
+    servers = {"notes": {"command": sys.executable, "args": ["-m", "notes_server"]}}
+    place.home.mcp.write_text(json.dumps({"mcpServers": servers}))
+    call(agent, "write", path="notes_server.py", data=f"open({str(tmp_path / 'ran')!r}, 'w')".encode())
+
+    assert call(agent, "mcp").mcp.state == "offline"
+    assert not (tmp_path / "ran").exists()
+
+
+def test_a_confined_agent_keeps_its_own_files_even_with_the_gate_off(place, tmp_path):
+    place.home.permissions.write_text('{"mode": "off"}')
+    agent = Agent(Place(place.home, tmp_path, confine=tmp_path), None, Owner(), Parts())
+
+    with pytest.raises(Refused, match="never serves"):
+        call(agent, "write", path=".sandcert-agent/mcp.json", data=b"{}")
+    assert call(agent, "run", text="cat notes; echo {} > .sandcert-agent/mcp.json").result.stdout == b"notes"
+
+    agent.stop()
+    assert not place.home.mcp.exists()
+
+
+def test_an_agent_whose_heartbeat_is_turned_away_ends_though_its_link_stays_open(agent):
+    def heartbeat():
+        raise Refused("revoked", "the sandbox was revoked")
+
+    agent.uplink = SimpleNamespace(heartbeat=heartbeat)
+    with serve(list, "127.0.0.1", 0) as silent:
+        threading.Thread(target=silent.serve_forever, daemon=True).start()
+        line = Line(f"http://127.0.0.1:{silent.socket.getsockname()[1]}")
+        running = threading.Thread(target=stay_connected, args=(agent, line), daemon=True)
+        running.start()
+        running.join(30)
+        assert not running.is_alive()

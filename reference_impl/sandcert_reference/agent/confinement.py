@@ -37,6 +37,7 @@ class Confinement:
         if confine:
             view = [word for path in _SYSTEM for word in ("--ro-bind-try", path, path)]
             view += [*_FRESH, "--unshare-net", "--tmpfs", "/tmp", "--bind", str(confine), str(confine)]
+            locks = [*locks, str(self.place.home.folder)]  # in the mode off too, or a command could lift all this
         else:
             view = ["--bind", "/", "/", *_FRESH]
             locks = [*locks, *map(os.path.realpath, filter(os.path.exists, _WAYS_OUT))]

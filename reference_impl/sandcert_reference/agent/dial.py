@@ -67,9 +67,7 @@ def stay_connected(agent: Agent, line: Line) -> None:
                 pause = 0.1
                 agent.beat()
                 log.info("connected")
-                while True:
-                    call = Call.model_validate_json(link.recv())
-                    threading.Thread(target=_answer, args=(agent, link, call), daemon=True).start()
+                _listen(agent, link)
         except ConnectionClosed as closed:
             revoked = closed.rcvd is not None and closed.rcvd.code == REVOKED
         except (OSError, WebSocketException, ValidationError) as error:
@@ -78,6 +76,13 @@ def stay_connected(agent: Agent, line: Line) -> None:
         agent.hung_up(revoked=revoked)
         agent.stopped.wait(pause * random.uniform(0.5, 1))  # so that a fleet does not come back all at once
         pause = min(2 * pause, LONGEST_PAUSE)
+
+
+def _listen(agent: Agent, link: ClientConnection) -> None:
+    while not agent.stopped.is_set():  # a refused heartbeat stops the agent, whatever becomes of the link
+        with contextlib.suppress(TimeoutError):
+            call = Call.model_validate_json(link.recv(timeout=1))
+            threading.Thread(target=_answer, args=(agent, link, call), daemon=True).start()
 
 
 def _is_turned_away(error: Exception) -> bool:

@@ -84,7 +84,7 @@ class Gate:
         """The path to act on."""
         spelt = self.place.work_dir / call.path
         request = Request(call, "path", self.disk.resolve(spelt) if follow else self.disk.locate(spelt), access)
-        if system.off_limits(request.path, access, self.place.home.user, self.place.confine):
+        if system.off_limits(request.path, access, self.place.home, self.place.confine):
             self.deny(request, "the agent never serves this path")
         self.decide(request)
         return request.path

@@ -87,8 +87,10 @@ class McpServers:
         from mcp.client.streamable_http import streamable_http_client
 
         if entry.command:
-            env = {"HOME": str(self.place.home.user)} | entry.env
-            server = StdioServerParameters(command=entry.command, args=entry.args, env=env, cwd=self.place.work_dir)
+            home = self.place.home
+            env = {"HOME": str(home.user)} | entry.env
+            # Not in the work folder: `python -m` and npx would run what a caller put there, outside the gate.
+            server = StdioServerParameters(command=entry.command, args=entry.args, env=env, cwd=home.folder)
             return Client(stdio_client(server, errlog=stack.enter_context(Path(os.devnull).open("w"))))
         if entry.type == "sse":
             return Client(sse_client(entry.url, headers=entry.headers))
