@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import signal
+import site
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -23,7 +24,8 @@ DEMO = [sys.executable, "-m", "sandcert", "serve", "--demo", "--port", "0"]
 @contextlib.contextmanager
 def running(folder):
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "start_new_session": True}
-    with subprocess.Popen(DEMO, cwd=folder, env=os.environ | {"TMPDIR": str(folder)}, **options) as process:
+    command = ["env", "--default-signal=HUP,INT", *DEMO]  # the tests may run under nohup
+    with subprocess.Popen(command, cwd=folder, env=os.environ | {"TMPDIR": str(folder)}, **options) as process:
         try:
             said = ""
             while "admin:" not in said:
@@ -38,8 +40,8 @@ def running(folder):
 
 @pytest.mark.parametrize(
     "stop",
-    [lambda pid: os.kill(pid, signal.SIGTERM), lambda pid: os.killpg(pid, signal.SIGINT)],
-    ids=["term", "ctrl-c"],
+    [lambda pid: os.kill(pid, signal.SIGHUP), lambda pid: os.killpg(pid, signal.SIGINT)],
+    ids=["hang-up", "ctrl-c"],
 )
 def test_the_demo_has_a_confined_agent_and_leaves_nothing(tmp_path, stop):
     own_file = tmp_path / "own.txt"
@@ -54,8 +56,12 @@ def test_the_demo_has_a_confined_agent_and_leaves_nothing(tmp_path, stop):
         assert web.post(f"{machine}/file", data={"path": str(own_file)}).status_code == 403
         output = web.post(f"{machine}/run", data={"command": f"cat README.txt {own_file}"}).text
         assert ("work folder" in output, "s own" in output) == (True, False)
+        devices = web.post(f"{machine}/run", data={"command": "cut -d: -f1 -s /proc/net/dev; cat /proc/1/comm"}).text
+        assert ("lo\n" in devices, "eth" in devices, "bwrap" in devices) == (True, False, True)
 
         children = psutil.Process(server.process.pid).children(recursive=True)
+        agent = next(each for each in children if "sandcert_reference.agent" in each.cmdline())
+        assert agent.environ()["PYTHONUSERBASE"] == site.getuserbase()  # not the home in which callers can write
         stop(server.process.pid)
         assert server.process.wait(60) == 0
         assert not re.search("Traceback|Aborted", server.process.stderr.read())
@@ -70,11 +76,11 @@ def test_without_isolation_the_demo_says_so_and_starts_no_agent(tmp_path, monkey
 
     monkeypatch.setattr(confinement, "_bubblewrap", missing)
     monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: pytest.fail("a process was started"))
-    site = Site(tmp_path, provider=None)
-    with demo(site, "http://127.0.0.1:1") as lines:
+    sample = Site(tmp_path, provider=None)
+    with demo(sample, "http://127.0.0.1:1") as lines:
         assert lines[0] == "No agent was started, because it could not be confined: bubblewrap is not installed"
         assert sum("/sign-in?token=" in line for line in lines) == 2
-    site.forget()
+    sample.forget()
 
 
 def test_the_demo_keeps_out_of_real_data(tmp_path):

@@ -17,6 +17,7 @@ from sandcert.contract.platform import Record
 from sandcert.contract.platform.wire import REFUSED, Problem
 from sandcert.reading import describe
 from sandcert_reference.agent.wire import LARGEST_MESSAGE, PREFIX, REVOKED, Arrival, Batch, Call, Reply
+from sandcert_reference.bodies import read_body
 from sandcert_reference.fleet.access import Access
 from sandcert_reference.fleet.enrollment import Enrollment
 from sandcert_reference.fleet.heartbeats import Heartbeats
@@ -85,13 +86,8 @@ def _bearer(connection: HTTPConnection) -> str:
 
 
 async def _body(request: Request, model: type[R], largest: int) -> R:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > largest:
-            raise Refused("too_large", f"this request may hold {largest:,} bytes")
     try:
-        return model.model_validate_json(body)
+        return model.model_validate_json(await read_body(request, largest))
     except ValidationError as error:
         raise Refused("invalid", describe(error)) from None
 

@@ -8,10 +8,12 @@ from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import ValidationError
 
+from sandcert.contract.errors import Refused
 from sandcert.contract.platform import Record, implemented
 from sandcert.contract.platform.openapi import document
 from sandcert.contract.platform.wire import PREFIX, Index, Operation, Problem, operations, problem_of
 from sandcert.reading import describe
+from sandcert_reference.bodies import read_body
 from sandcert_reference.platform import ReferencePlatform
 
 MAX_BODY_BYTES = 32 << 20
@@ -55,15 +57,11 @@ def router(platform: ReferencePlatform, token: str) -> APIRouter:
 
 
 async def _body(request: Request) -> bytes:
-    too_large = Rejected(413, "request_too_large", f"a request may hold {MAX_BODY_BYTES:,} bytes")
-    if int(request.headers.get("Content-Length", 0)) > MAX_BODY_BYTES:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_BODY_BYTES:
-            raise too_large
-    return bytes(body)
+    try:
+        return await read_body(request, MAX_BODY_BYTES)
+    except Refused as no:
+        status, code = (413, "request_too_large") if no.code == "too_large" else (400, "malformed")
+        raise Rejected(status, code, no.message) from None
 
 
 def _perform(platform: ReferencePlatform, operation: Operation, body: bytes) -> Response:

@@ -2,23 +2,22 @@
 
 import os
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 
+from sandcert.contract.errors import UsageError
 from sandcert.contract.platform.wire import TOKEN_VARIABLE
+from sandcert.reading import read_text
 
 E2B_VARIABLE = "E2B_API_KEY"
 _PREFIXES = {TOKEN_VARIABLE: "", E2B_VARIABLE: "e2b_"}  # older E2B SDKs insist on this shape
 
 
-def credential_file(folder: Path, variable: str) -> Path:
-    return folder / variable.lower()
-
-
-def credential(folder: Path, variable: str) -> str:
-    """One that was made is kept in the data folder, for restarts and replicas, and is never printed."""
+def credential(folder: Path, variable: str, say: Callable[[str], None]) -> str:
+    """One that was made is kept in the data folder, for restarts and replicas. Says where, never what."""
     if given := os.environ.get(variable, "").strip():
         return given
-    file = credential_file(folder, variable)
+    file = folder / variable.lower()
     if not file.exists():
         draft = file.with_suffix(f".{os.getpid()}")
         draft.touch(0o600)
@@ -29,4 +28,7 @@ def credential(folder: Path, variable: str) -> str:
             pass
         finally:
             draft.unlink()
-    return file.read_text().strip()
+    if not (stored := read_text(file, 4096).strip()):
+        raise UsageError(f"{file} is empty; delete it, and a new credential is made")
+    say(f"{variable} is in {file}")
+    return stored

@@ -1,6 +1,7 @@
 """A server's life, from taking its port to leaving nothing behind."""
 
 import contextlib
+import importlib
 import signal
 import socket
 import tempfile
@@ -15,7 +16,7 @@ from sandcert.contract.platform.wire import TOKEN_VARIABLE
 from sandcert.contract.sandbox import Provider
 from sandcert_reference.platform import ReferencePlatform
 from sandcert_reference.server.app import application
-from sandcert_reference.server.credentials import E2B_VARIABLE, credential, credential_file
+from sandcert_reference.server.credentials import E2B_VARIABLE, credential
 
 ProviderIn = Callable[[Path | None], Provider]
 
@@ -32,9 +33,11 @@ class Options:
 
 
 def serve(options: Options, provider_in: ProviderIn, say: Callable[[str], None]) -> None:
-    """Returns after Ctrl-C or SIGTERM, which are how a server is meant to end."""
+    """Returns after Ctrl-C, SIGTERM or SIGHUP, which are how a server is meant to end."""
     # uvicorn raises the signal again once it has stopped, and the default action would skip the clean-up.
     _on_stop(signal.default_int_handler)
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_DFL:  # its terminal was closed, and it is not under nohup
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as stack:
         try:
             _run(options, provider_in, say, stack)
@@ -52,11 +55,14 @@ def _run(options: Options, provider_in: ProviderIn, say: Callable[[str], None], 
     stack.callback(platform.close)
     address = f"[{options.host}]" if ":" in options.host else options.host
     platform.site.url = url = f"http://{address}:{listener.getsockname()[1]}"
-    app = application(platform, credential(folder, TOKEN_VARIABLE), credential(folder, E2B_VARIABLE))
-    say(f"Serving on {url}" + (", with operator hooks" if options.testing else ""))
-    for variable in (TOKEN_VARIABLE, E2B_VARIABLE):
-        if (file := credential_file(folder, variable)).exists():
-            say(f"Unless it was set at the start, {variable} is in {file}")
+    lines = [f"Serving on {url}" + (", with operator hooks" if options.testing else "")]
+    token, key = (credential(folder, variable, lines.append) for variable in (TOKEN_VARIABLE, E2B_VARIABLE))
+    app = application(platform, token, key)
+    if options.testing:
+        # Test machines need it in this process. Loaded beside busy threads, it could outlast a call's deadline.
+        with contextlib.suppress(ImportError):
+            importlib.import_module("mcp")
+    say("\n".join(lines))
     if options.demo:
         from sandcert_reference.console.demo import demo
 
