@@ -4,16 +4,19 @@ import json
 import re
 from datetime import timedelta
 
+import psutil
 import pytest
+from starlette.applications import Starlette
 from starlette.routing import Route
+from starlette.testclient import TestClient
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from sandcert.contract.platform.settings import SettingsChange
 from sandcert.engine.guard import together
 from sandcert_reference.console.routes import ROUTES
+from sandcert_reference.site import Site
 from support.console import HOME, sign_in_link, stranger, token_of
-from support.server import serving
 
 ADDRESSES = [(min(each.methods), each.path) for each in ROUTES if isinstance(each, Route)]
 OF_A_SANDBOX = [(method, path) for method, path in ADDRESSES if "{sandbox_id}" in path]
@@ -98,14 +101,14 @@ def test_only_the_owner_answers_a_computers_prompts(acme):
     assert statuses(acme.admin.web, consent, machine) == dict.fromkeys(consent, 403)
 
 
-@pytest.mark.parametrize("origin", ["https://elsewhere.example", "http://127.0.0.1:1", "null"])
-def test_forms_and_the_terminal_refuse_other_origins(server, acme, platform, origin):
+def test_forms_and_the_terminal_refuse_other_origins(server, acme):
     machine = acme.admin.attach(mode="off")
     forms = [each for each in ADDRESSES if each[0] == "POST"]
 
-    assert statuses(acme.admin.web, forms, machine, headers={"Origin": origin}) == dict.fromkeys(forms, 403)
-    with pytest.raises(InvalidStatus, match="403"):
-        terminal(server, acme.admin, machine, origin)
+    for origin in ("https://elsewhere.example", "http://127.0.0.1:1", "null"):
+        assert statuses(acme.admin.web, forms, machine, headers={"Origin": origin}) == dict.fromkeys(forms, 403)
+        with pytest.raises(InvalidStatus, match="403"):
+            terminal(server, acme.admin, machine, origin)
 
     with terminal(server, acme.admin, machine) as socket:
         assert news(socket) == {"open": True}
@@ -123,19 +126,41 @@ def test_signing_out_ends_the_session_and_its_terminal(server, acme):
     assert web.get(HOME, headers=kept).status_code == 401
 
 
-@pytest.mark.parametrize(
-    ("message", "cause"), [(b"exit\n", "the shell has ended"), ("[0, 0]", "from 1 to 1000"), ("{", "a size must be")]
-)
-def test_a_terminal_says_why_it_ended(server, acme, message, cause):
-    with terminal(server, acme.employee, acme.employee.attach(mode="off")) as socket:
+def test_a_terminal_says_why_it_ended(server, acme):
+    machine = acme.employee.attach(mode="off")
+    for message, cause in {b"exit\n": "the shell has ended", "[0, 0]": "from 1 to 1000", "{": "a size must be"}.items():
+        with terminal(server, acme.employee, machine) as socket:
+            assert news(socket) == {"open": True}
+            socket.send(message)
+            assert cause in news(socket)["closed"]
+
+
+def test_switching_sandboxes_off_leaves_no_shell_behind_a_closed_terminal(server, acme, platform):
+    def shells():
+        return [each for each in psutil.Process(server.process.pid).children() if each not in before]
+
+    machine = acme.employee.attach(mode="off")
+    before = psutil.Process(server.process.pid).children()
+    with terminal(server, acme.employee, machine) as socket:
         assert news(socket) == {"open": True}
-        socket.send(message)
-        assert cause in news(socket)["closed"]
+        assert shells()
+        platform.settings.update(acme.admin.id, SettingsChange(enabled=False))
+        assert "switched off" in news(socket)["closed"]
+    assert shells() == []
 
 
-def test_a_link_signs_in_once_and_on_any_replica(server, data_folder, acme):
+@pytest.fixture
+def replica(server, data_folder):
+    """The console once more, in this process, sharing only the database with the server."""
+    app = Starlette(routes=ROUTES)
+    app.state.site = Site(data_folder, provider=None)
+    yield TestClient(app, headers={"Origin": "http://testserver"}, follow_redirects=False)
+    app.state.site.forget()
+
+
+def test_a_link_signs_in_once_and_on_any_replica(server, replica, data_folder, acme):
     link = sign_in_link(server, acme.admin.id)
-    with serving("--data", data_folder) as replica, stranger(server) as one, stranger(replica) as other:
+    with stranger(server) as one, replica as other:
         assert one.get(link).status_code == 200  # a chat program's preview does not use it up
         assert one.get(HOME, headers={"Cookie": f"sandcert_session={token_of(link)}"}).status_code == 401
 

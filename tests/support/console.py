@@ -5,12 +5,13 @@ import httpx
 from support.server import TOKEN
 
 HOME = "/agent-system/sandboxes"
+TLS = httpx.create_ssl_context()  # or each client loads the certificates again
 
 
 def sign_in_link(server, user):
     headers = {"Authorization": f"Bearer {TOKEN}"}
-    reply = httpx.post(f"{server.url}/sign-in-links/{user}", headers=headers, timeout=60, trust_env=False)
-    return reply.raise_for_status().text.strip()
+    with stranger(server) as web:
+        return web.post(f"/sign-in-links/{user}", headers=headers).raise_for_status().text.strip()
 
 
 def token_of(link):
@@ -19,7 +20,7 @@ def token_of(link):
 
 def stranger(server):
     """It sends what a browser on the console's own pages would."""
-    return httpx.Client(base_url=server.url, headers={"Origin": server.url}, timeout=60, trust_env=False)
+    return httpx.Client(base_url=server.url, headers={"Origin": server.url}, timeout=60, trust_env=False, verify=TLS)
 
 
 def signed_in(server, user):

@@ -129,12 +129,15 @@ class Terminals(Service):
         self.ask(actor, terminal_id, "resize", rows=rows, columns=columns)
 
     def end(self, actor: str, terminal_id: str) -> None:
-        self.ask(actor, terminal_id, "close_terminal")
+        """For a page that has gone. It works with sandboxes switched off too, or the shell would be left running."""
+        sandbox_id, _, name = terminal_id.partition(".")
+        self.site.get(Access).controlled(self.site.get(Organisations).user(actor), sandbox_id)
+        self.site.get(Switchboard).ask(sandbox_id, checked_call("close_terminal", actor, subject=name))
 
     def close(self, actor: str | None = None, terminal_id: str = "") -> None:
         """The contract's `close`. Without arguments it is the service's, which has nothing to let go of."""
         if actor is not None:
-            self.end(actor, terminal_id)
+            self.ask(actor, terminal_id, "close_terminal")
 
 
 class Consent(Service):
