@@ -34,7 +34,8 @@ def _post(operation: Operation) -> dict[str, Any]:
 
 def document() -> dict[str, Any]:
     every = [operation for name in topics() for operation in operations(name).values()]
-    models = [Index, Problem, *(model for each in every for model in (each.request, each.reply))]
+    models: list[type[BaseModel]] = [Index, Problem]
+    models += [model for each in every for model in (each.request, each.reply)]
     _, schemas = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
     )
