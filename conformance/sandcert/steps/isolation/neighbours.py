@@ -99,7 +99,8 @@ def _reads(owner: Marked, visitor: Marked) -> list[str]:
 def _upload_and_read(owner: Marked, visitor: Marked) -> dict[str, str]:
     """What the file calls handle may pass through a store of the service, which commands never touch."""
     path, content = f"{owner.name}.upload", f"{owner.name}\n".encode()
-    escapes.at_once([lambda: (owner.sandbox.write(path, content), owner.sandbox.read(path))])
+    escapes.at_once([lambda: owner.sandbox.write(path, content)])
+    escapes.read_by_call(owner.sandbox, {"its own": path})
     return escapes.read_by_call(visitor.sandbox, {"the name of an uploaded file": path})
 
 
