@@ -18,7 +18,7 @@ Feature: Sessions and environments
     And its events hold every command and output so far, in order
     And the session exists, and its environment is gone
 
-  @SESSION-003 @MUST @L1 @L8 @slow @witness:status-is-never-refreshed
+  @SESSION-003 @MUST @about:lifecycle @L1 @L8 @slow @witness:status-is-never-refreshed
   Scenario: A session outlives a sandbox that expires
     Nobody tells the platform of an expiry. It has to ask the provider.
     Given a session with a sandbox that lives 2 s, which has printed "before"
@@ -53,7 +53,7 @@ Feature: Sessions and environments
     And the platform crashes and restarts
     Then its events hold every command and output so far, in order
 
-  @SESSION-007 @MUST @L8 @witness:one-answer-for-both @witness:every-session-exists
+  @SESSION-007 @MUST @about:lifecycle @L8 @witness:one-answer-for-both @witness:every-session-exists
   Scenario: Status answers two questions apart
     "The session is there" says nothing of whether a command can run, and the reverse.
     Given a session
@@ -82,7 +82,7 @@ Feature: Sessions and environments
     Then the session exists, and its environment exists
     And "draft.txt" is still there
 
-  @SESSION-010 @MUST @L8 @witness:resuming-hides-the-loss @witness:resuming-starts-a-new-log
+  @SESSION-010 @MUST @about:lifecycle @L8 @witness:resuming-hides-the-loss @witness:resuming-starts-a-new-log
   Scenario: A resumed session gets a new sandbox and is told what did not survive
     The conversation goes on, so nothing else would tell the agent that the machine is another.
     Given a session that has written the file "draft.txt"
@@ -93,7 +93,7 @@ Feature: Sessions and environments
     And the session exists, and its environment exists
     And its events hold every command and output so far, in order
 
-  @SESSION-011 @MUST @L8 @witness:a-dead-sandbox-falls-back-to-the-host @witness:a-dead-sandbox-is-quietly-replaced
+  @SESSION-011 @MUST @about:lifecycle @L8 @witness:a-dead-sandbox-falls-back-to-the-host @witness:a-dead-sandbox-is-quietly-replaced
   Scenario: A command for a dead sandbox fails, and runs nowhere else
     On the host it would have none of the limits that it was sent to a sandbox for.
     Given a session that has printed "before"

@@ -18,7 +18,9 @@ PLATFORM_PROFILES = [name for name, kind in PROFILES.items() if kind == "platfor
 
 def assert_all_passed(done, folder, profiles):
     report = report_in(folder)
-    assert statuses(report["results"]) == {each.id: "pass" for each in catalogue(profiles)}, done.stdout
+    # The reference sandbox's disk is in memory, so it has no folder that could outlast it.
+    expected = {each.id: "not_applicable" if each.id == "DESTROY-009" else "pass" for each in catalogue(profiles)}
+    assert statuses(report["results"]) == expected, done.stdout
     assert statuses(report["checklist"]) == dict.fromkeys(LAUNCH_ITEMS, "pass")
     assert (done.returncode, report["run"]["left_behind"]) == (0, [])
 

@@ -69,6 +69,11 @@ def test_an_item_with_a_waived_must_is_not_met():
     assert checklist(report(*launch_results(), waived))["L2"] == "waived"
 
 
+def test_an_item_that_had_nothing_to_go_on_is_untested_unless_it_is_apple_work():
+    made = report(*(each.model_copy(update={"status": "not_applicable"}) for each in launch_results()))
+    assert checklist(made) == dict.fromkeys(checklist(made), "not_tested") | {"L6": "not_applicable"}
+
+
 def test_a_failed_should_leaves_its_item_met():
     advice = result("TASK-099", "fail", profile="tasks", launch_items=["L2"], level="SHOULD")
     assert checklist(report(*launch_results(), advice))["L2"] == "pass"

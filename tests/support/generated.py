@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from click.testing import CliRunner
-from sandcert.evidence.schemas import published
 
 from sandcert.cli import main
 from sandcert.contract.platform.openapi import document
+from sandcert.evidence.schemas import published
 from sandcert.report.model import Report
 
 DOCS = Path(__file__).parent.parent.parent / "docs"

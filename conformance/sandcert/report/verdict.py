@@ -68,9 +68,11 @@ def _launch_item(item: str, results: Sequence[RequirementResult], reference_only
     if status in ("fail", "error", "waived") or (shown and status == "not_tested"):
         behind = [each for each in own if each.status == status]
         reason = ids(behind, 4) + (f": {behind[0].reason}" if status == "not_tested" else "")
+    elif any(each.status == "pass" and each.subject != "driver" for each in shown):
+        status, reason = "pass", ""
     elif shown:
-        status = status if status == "pass" and any(each.status == "pass" for each in shown) else "not_applicable"
-        reason = shown[0].reason if status == "not_applicable" else ""
+        # Only Apple work can be absent. Any other item that had nothing to go on is still to be shown.
+        status, reason = "not_applicable" if item == "L6" else "not_tested", shown[0].reason
     elif drills and all(each.status == "not_applicable" for each in drills):
         status, reason = "not_applicable", drills[0].reason
     else:

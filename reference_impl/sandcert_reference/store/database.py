@@ -41,9 +41,7 @@ class Database:
         try:
             self.engine = _engine(sa.make_url(url))
         except ImportError:
-            raise UsageError(
-                "PostgreSQL needs its driver: install sandcert with the extra [postgres]"
-            ) from None
+            raise UsageError("PostgreSQL needs its driver: install sandcert with the extra [postgres]") from None
         except sa.exc.ArgumentError as error:
             raise UsageError(f"the database URL is not valid: {error}") from None
         self.is_sqlite = self.engine.name == "sqlite"
@@ -77,9 +75,7 @@ class Database:
 
     def _migrate(self) -> None:
         config = Config()
-        config.set_main_option(
-            "script_location", str(Path(__file__).parent / "migrations").replace("%", "%%")
-        )
+        config.set_main_option("script_location", str(Path(__file__).parent / "migrations").replace("%", "%%"))
         with _alembic, self.write() as connection:
             if not self.is_sqlite:  # replicas may start together
                 connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
