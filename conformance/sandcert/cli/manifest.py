@@ -48,15 +48,19 @@ def baseline(folder: Path, workspace: Path | None) -> None:
 @click.option("--agent", help="The name under which the task's own agent acts.")
 @click.option("--credential", "variables", multiple=True, metavar="VARIABLE", help="A variable that held a secret.")
 @click.option("--team", metavar="TEAM_ID", help="For Apple work: who must sign the product.")
-@click.option("--policy", type=_one_of("developer-id", "app-store", "development"), default="developer-id")
-def write(folder: Path, variables: tuple[str, ...], team: str | None, policy: str, **given: Any) -> None:
+@click.option(
+    "--policy", type=_one_of("developer-id", "app-store", "development"), help="With --team.  [default: developer-id]"
+)
+def write(folder: Path, variables: tuple[str, ...], team: str | None, policy: str | None, **given: Any) -> None:
     """Write task.json and both manifests. What is not given stays as the folder has it."""
     if not all(name.isidentifier() for name in variables):
         raise click.BadParameter("give the variable's name alone, never its value", param_hint="--credential")
+    if policy and not team:
+        raise click.UsageError("--policy needs --team")
     record = writing.write_manifests(
         folder,
         credentials={name: f"env:{name}" for name in variables} or None,
-        signing={"team_id": team, "kind": policy} if team else None,
+        signing={"team_id": team, "kind": policy or "developer-id"} if team else None,
         **given,
     )
     click.echo(f"Wrote {Layout.TASK}, {Layout.INPUT_MANIFEST} and {Layout.ARTIFACT_MANIFEST}")

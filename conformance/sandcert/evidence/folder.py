@@ -8,8 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from typing import TYPE_CHECKING
 
 from sandcert.contract.manifests import ArtifactManifest, TaskRecord
 from sandcert.evidence import limits, packed
@@ -18,6 +17,9 @@ from sandcert.evidence.disk import File, cause, chunks, walk
 from sandcert.evidence.documents import Malformed, parse
 from sandcert.evidence.session_log import Log, read_log
 from sandcert.evidence.task import DOCUMENTS, LOG_NAME, Task
+
+if TYPE_CHECKING:  # slow to import, and only Apple work needs it
+    from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
 _MOST_THREADS = 8
 _WORTH_A_THREAD = 32 * 1024  # for a smaller file, handing over the interpreter's lock costs more than hashing
@@ -29,7 +31,7 @@ class Trust:
 
     team: str | None = None
     kind: str | None = None
-    nodes: Mapping[str, Ed25519PublicKey] = field(default_factory=dict)
+    nodes: Mapping[str, "Ed25519PublicKey"] = field(default_factory=dict)
     extra_roots: tuple[bytes, ...] = ()
     no_apple_work: bool = False
 

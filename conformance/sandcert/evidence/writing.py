@@ -34,6 +34,7 @@ from sandcert.contract.manifests import (
 )
 from sandcert.evidence import packed
 from sandcert.evidence.checks import fields
+from sandcert.evidence.credentials import SHORTEST_VALUE, Search
 from sandcert.evidence.disk import File, canonical, walk
 from sandcert.evidence.documents import OWN_FIELD, Malformed, parse, parse_json
 from sandcert.evidence.paths import unsafe
@@ -48,6 +49,7 @@ _KINDS: dict[ArtifactKind, tuple[str, ...]] = {
     "log": (".log",),
     "archive": (".tar", ".tar.gz", ".tgz"),
 }
+_URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
 
 
 def write_manifests(
@@ -81,6 +83,7 @@ def write_manifests(
     manifest = InputManifest(task_id=task_id, files=_inputs(top, inputs, source, version))
     new = validate(TaskRecord, {"session_id": task_id} | given | {"input_version": manifest.input_version})
     documents = [new, manifest, ArtifactManifest(task_id=task_id, artifacts=tuple(_artifacts(top, new)))]
+    _refuse_credentials(new, manifest)
     task = Task("", documents={type(each): each for each in documents})
     for check in (fields.one_task_id, fields.owner_named, fields.paths_safe):
         if problem := next(check(task), None):
@@ -135,6 +138,18 @@ def mark_merged(folder: Folder, paths: Iterable[str]) -> None:
     if unapproved := [each.path for each in chosen if (each.path, each.sha256) not in approved]:
         raise UsageError(f"nobody has approved these bytes of {unapproved[0]!r}")
     _save(top, [_moved(manifest, {each.path: "merged" for each in chosen})])
+
+
+def _refuse_credentials(record: TaskRecord, manifest: InputManifest) -> None:
+    """A token is easily given for its variable's name, or within the address of a clone."""
+    if any(_URL_WITH_PASSWORD.search(each.source) for each in manifest.files):
+        raise UsageError("the source has a password in it; give its address alone")
+    values = {name: os.environ.get(name, "").strip() for name in record.credentials}
+    search = Search({name: value for name, value in values.items() if len(value) >= SHORTEST_VALUE})
+    for document in (record, manifest):
+        text = json.dumps(document.model_dump(mode="json"))
+        if found := next(search.found_in([text.encode()]), None):
+            raise UsageError(f"{DOCUMENTS[type(document)]} would hold {found}; name a credential, never its value")
 
 
 def _inputs(top: Path, folder: Folder | None, source: str | None, version: str | None) -> tuple[InputFile, ...]:
