@@ -58,6 +58,10 @@ def _spellings(secret: str) -> set[str]:
     return {secret, repr(secret)[1:-1], repr(os.fsencode(secret))[2:-1]}
 
 
+def occurring(secrets: Iterable[str], text: str) -> list[str]:
+    return [secret for secret in secrets for spelling in _spellings(secret) if spelling in text]
+
+
 def redact(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
         for spelling in _spellings(secret):

@@ -1,3 +1,4 @@
+import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -42,6 +43,7 @@ def command(**given: Any) -> None:
       3    nothing failed, but a MUST could not be tested
       130  interrupted
     """
+    gc.set_threshold(100_000)  # a run keeps most of what it makes, so frequent collections only cost time
     from sandcert.engine.conductor import Conductor
     from sandcert.engine.sealed import run_sealed
     from sandcert.report.terminal import print_report
@@ -59,6 +61,7 @@ def command(**given: Any) -> None:
     try:
         with ending_with(conductor.close), progress(conductor.finished, len(plan.selected), "requirements"):
             conductor.open()
+            gc.freeze()  # Hypothesis walks the whole heap for each thread, and so does Python at exit
             run_sealed(conductor)
     except BaseException:  # there will be no report to name these
         for line in conductor.left_behind:

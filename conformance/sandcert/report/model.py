@@ -1,13 +1,13 @@
 """The shape of `report.json`. Every other output is a rendering of it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel
 
 from sandcert.engine.requirement import Kind, Level, Phase
-from sandcert.text import printable, redact
+from sandcert.text import occurring, printable, redact
 
 Status = Literal["pass", "fail", "waived", "not_tested", "not_applicable", "error"]
 Subject = Literal["target", "driver", "reference"]
@@ -21,14 +21,24 @@ class Model(BaseModel):
     def cleaned(self, secrets: Sequence[str]) -> Self:
         """A copy with no secret and no control character in any text."""
 
-        def clean(value: Any, hidden: Sequence[str] = secrets) -> Any:
+        def clean(value: Any, hidden: Sequence[str]) -> Any:
             if isinstance(value, dict):
                 return {printable(key): clean(each, () if key in _OUR_WORDS else hidden) for key, each in value.items()}
             if isinstance(value, list | tuple):
                 return [clean(each, hidden) for each in value]
             return printable(redact(value, hidden)) if isinstance(value, str) else value
 
-        return self.model_validate(clean(self.model_dump()))
+        fields = self.model_dump()
+        # A run gathers thousands of secrets, and one result holds few of them.
+        return self.model_validate(clean(fields, occurring(secrets, "\0".join(_texts(fields)))))
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _texts(each)
 
 
 class StepResult(Model):
