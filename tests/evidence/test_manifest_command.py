@@ -81,3 +81,18 @@ def test_wrong_use_is_refused_and_nothing_is_written(task, arguments, words):
     done = manifest(arguments[0], task, *arguments[1:])
     assert (done.exit_code, words in done.output, "hunter2" in done.output) == (2, True, False), done.output
     assert {path: path.read_bytes() for path in task.glob("*.json")} == before
+
+
+def test_a_gitkeep_among_the_inputs_is_not_an_input(task):
+    (task / "inputs").mkdir(exist_ok=True)
+    (task / "inputs/.gitkeep").touch()
+    assert manifest("write", task).exit_code == 0
+    assert objections(task) == {}
+
+
+def test_a_clone_among_the_inputs_is_refused_since_the_gate_would_fail_it(task):
+    (task / "inputs/.git").mkdir(parents=True)
+    (task / "inputs/.git/HEAD").write_text("ref: refs/heads/main")
+    result = manifest("write", task)
+    assert result.exit_code == 2
+    assert "keep the clone outside" in result.output

@@ -18,6 +18,7 @@ from sandcert.text import REMOVED
 
 SHORTEST_VALUE = 8  # a shorter one would be found by chance
 PRIVATE_KEY = "a private key"
+VALUE_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
 SHAPES = {
     "a GitHub token": rb"gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{82}",
     "a GitLab token": rb"glpat-[\w-]{20}",

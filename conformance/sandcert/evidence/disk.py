@@ -51,6 +51,11 @@ def canonical(path: str) -> str:
     return unicodedata.normalize("NFC", path)
 
 
+def is_gitkeep(path: str, file: File) -> bool:
+    """The empty file that keeps a folder in Git."""
+    return path.rpartition("/")[2] == ".gitkeep" and file.type == "file" and not file.size
+
+
 def chunks(stream: BinaryIO) -> Iterator[bytes]:
     while chunk := stream.read(limits.CHUNK):
         yield chunk

@@ -34,8 +34,8 @@ from sandcert.contract.manifests import (
 )
 from sandcert.evidence import packed
 from sandcert.evidence.checks import fields
-from sandcert.evidence.credentials import SHORTEST_VALUE, Search
-from sandcert.evidence.disk import File, canonical, walk
+from sandcert.evidence.credentials import SHORTEST_VALUE, VALUE_IN_URL, Search
+from sandcert.evidence.disk import File, canonical, is_gitkeep, walk
 from sandcert.evidence.documents import OWN_FIELD, Malformed, parse, parse_json
 from sandcert.evidence.paths import unsafe
 from sandcert.evidence.task import DOCUMENTS, INPUTS, Task
@@ -49,7 +49,6 @@ _KINDS: dict[ArtifactKind, tuple[str, ...]] = {
     "log": (".log",),
     "archive": (".tar", ".tar.gz", ".tgz"),
 }
-_URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
 
 
 def write_manifests(
@@ -142,7 +141,7 @@ def mark_merged(folder: Folder, paths: Iterable[str]) -> None:
 
 def _refuse_credentials(record: TaskRecord, manifest: InputManifest) -> None:
     """A token is easily given for its variable's name, or within the address of a clone."""
-    if any(_URL_WITH_PASSWORD.search(each.source) for each in manifest.files):
+    if any(VALUE_IN_URL.search(each.source) for each in manifest.files):
         raise UsageError("the source has a password in it; give its address alone")
     values = {name: os.environ.get(name, "").strip() for name in record.credentials}
     search = Search({name: value for name, value in values.items() if len(value) >= SHORTEST_VALUE})
@@ -156,7 +155,11 @@ def _inputs(top: Path, folder: Folder | None, source: str | None, version: str |
     old = manifest.files if (manifest := _load(top, InputManifest)) else ()
     if folder is not None and not Path(folder).is_dir():
         raise UsageError(f"{folder} is not a folder")
-    files = _files(Path(folder or top / INPUTS))
+    files = _contents(Path(folder or top / INPUTS))
+    if clone := next((path for path in _files(top / INPUTS) if ".git" in path.split("/")), None):
+        raise UsageError(
+            f"{top / INPUTS / clone} is Git's own, which the gate refuses; keep the clone outside the folder"
+        )
     hashes = {path: _digest(file) for path, file in files.items() if ".git" not in path.split("/")}
     if folder is None and not files:
         hashes = {each.path: each.sha256 for each in old}
@@ -172,7 +175,7 @@ def _inputs(top: Path, folder: Folder | None, source: str | None, version: str |
 
 def _artifacts(top: Path, record: TaskRecord) -> Iterator[Artifact]:
     """Unchanged bytes keep their entry, so that writing again never binds an old result to new inputs."""
-    held = {path: file for path, file in _files(top / Layout.ARTIFACTS).items() if file.size or path != ".gitkeep"}
+    held = _contents(top / Layout.ARTIFACTS)
     old = (
         {canonical(each.path): each for each in manifest.artifacts}
         if (manifest := _load(top, ArtifactManifest))
@@ -222,6 +225,10 @@ def _files(folder: Path) -> dict[str, File]:
     if bad := next((path for path in files if any("\ud800" <= char <= "\udfff" for char in path)), None):
         raise UsageError(f"{folder}: {next(unsafe([bad]))}")
     return files
+
+
+def _contents(folder: Path) -> dict[str, File]:
+    return {path: file for path, file in _files(folder).items() if not is_gitkeep(path, file)}
 
 
 def _digest(file: File, *, links: bool = False) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sandcert.contract.manifests import Layout, TaskRecord, WorkspaceBaseline
-from sandcert.evidence.credentials import PRIVATE_KEY, SHORTEST_VALUE
+from sandcert.evidence.credentials import PRIVATE_KEY, SHORTEST_VALUE, VALUE_IN_URL
 from sandcert.evidence.disk import File, canonical
 from sandcert.evidence.folder import Reading
 from sandcert.evidence.task import INPUTS, LOG_NAME, CannotTell, Task
@@ -13,7 +13,6 @@ _NEEDED = (Layout.TASK, Layout.INPUT_MANIFEST, Layout.ARTIFACT_MANIFEST)
 _LAYOUT = frozenset(Layout) - {Layout.ARTIFACTS, Layout.WORKSPACE}
 _LOCK = re.compile(r"(sessions/.*)?session\.lock|(.*/)?\.gitkeep")
 _NOTES = ("README.md", ".DS_Store")
-_VALUE_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
 _RANDOM = re.compile(r"(?=(?:.*?\d){3})(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+=]{24,}")  # no name in a store is like this
 
 
@@ -79,5 +78,5 @@ def credentials_by_reference(task: Task) -> Iterator[str]:
     for number, (name, reference) in enumerate(task.record.credentials.items(), 1):
         if not name.isidentifier():
             yield f"{Layout.TASK}: credential {number} is not under a plain variable name"
-        elif _VALUE_IN_URL.search(reference) or (len(reference) <= 200 and _RANDOM.fullmatch(reference)):
+        elif VALUE_IN_URL.search(reference) or (len(reference) <= 200 and _RANDOM.fullmatch(reference)):
             yield f"{Layout.TASK}: the reference for {name} holds a password, or is a random value"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sandcert.contract.manifests import ArtifactManifest, HandoffOwner, InputManifest, Layout, TaskRecord
-from sandcert.evidence.disk import canonical
+from sandcert.evidence.disk import canonical, is_gitkeep
 from sandcert.evidence.folder import Reading
 from sandcert.evidence.paths import fold, unsafe
 from sandcert.evidence.task import INPUTS, NoGround, Task
@@ -63,7 +63,9 @@ def input_version_right(task: Task) -> Iterator[str]:
 
 
 def input_copies_right(task: Task) -> Iterator[str]:
-    if not (copies := task.under(INPUTS)):
+    listed = {canonical(each.path) for each in task.document(InputManifest).files}
+    copies = {path: file for path, file in task.under(INPUTS).items() if path in listed or not is_gitkeep(path, file)}
+    if not copies:
         raise NoGround(f"no task keeps copies of its inputs in {INPUTS}/")
     for each in task.document(InputManifest).files:
         if not (copy := copies.pop(canonical(each.path), None)):
