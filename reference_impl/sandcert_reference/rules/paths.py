@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from sandcert.contract.errors import Refused
+from sandcert.evidence.paths import fold
 
 
 def check_path(path: str) -> None:
@@ -13,7 +14,7 @@ def check_path(path: str) -> None:
         raise Refused("path_escapes", f"{path!r} leads out of the workspace")
     if "" in parts or "." in parts or any(unicodedata.category(char) in ("Cc", "Cs") for char in path):
         raise Refused("bad_path", f"{path!r} has an empty part or a character that is not text")
-    if ".git" in map(_fold, parts):
+    if ".git" in map(fold, parts):
         raise Refused("git_internals", f"{path!r} is inside Git's own folder")
 
 
@@ -31,7 +32,7 @@ def check_paths(paths: Iterable[str]) -> None:
         check_path(path)
         folder = top
         for part in path.split("/"):
-            name = folder.setdefault(_fold(part), _Name(part))
+            name = folder.setdefault(fold(part), _Name(part))
             if name.spelling != part or name.is_file:
                 raise _collision(path)
             folder = name.children
@@ -42,8 +43,3 @@ def check_paths(paths: Iterable[str]) -> None:
 
 def _collision(path: str) -> Refused:
     return Refused("name_collision", f"{path!r} would take the place of another file or folder")
-
-
-def _fold(name: str) -> str:
-    visible = "".join(char for char in name if unicodedata.category(char) != "Cf")  # HFS+ ignores the others
-    return unicodedata.normalize("NFD", visible).casefold()
