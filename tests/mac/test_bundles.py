@@ -192,6 +192,15 @@ def test_everything_that_can_run_in_an_archive_is_checked_and_the_rest_is_named(
     assert judge({"README": b"hello"}, "release").cause == Cause.UNSIGNED
 
 
+@pytest.mark.parametrize("name", ["Tool", "kit/Contents/Resources/a.txt", "Latest/file"])
+def test_nothing_may_land_on_signed_code_or_a_link_where_letter_case_is_ignored(judge, app, signing, name):
+    release = mac.under("Kit", app.files) | {"tool": mac.thin(signing), "latest": Link("Kit")}
+
+    assert judge(release | {"README": b"a", "readme": b"b"}, "release").ok
+    [problem] = judge(release | {name: b"#!/bin/sh"}, "release").integrity
+    assert (problem.path, problem.cause) == (f"release/{name}", Cause.MALFORMED)
+
+
 def test_a_stapled_ticket_must_be_genuine_and_list_all_the_code(judge, authority, app, nested):
     def stapled(ticket):
         return judge(app.files | {"Contents/CodeResources": ticket})

@@ -116,6 +116,15 @@ def test_each_answer_of_a_tool_is_recorded_and_a_failure_spoils_the_receipt(node
             check_receipt("Demo.zip")
 
 
+def test_a_secret_that_is_given_only_as_a_build_setting_is_kept_out_of_log_and_receipt(node, monkeypatch):
+    monkeypatch.setattr("sandcert.text._concealed", set())
+    arguments = ["-scheme", "Demo", "UPLOAD_TOKEN=battery staple"]
+
+    assert node("Demo.zip", "--", *arguments, answers={"xcodebuild?-scheme*": 'echo "$*"'}).exit_code == 0
+    assert Path("build.log").read_text() == "-scheme Demo UPLOAD_TOKEN=[removed]\n"
+    assert "battery" not in Path("receipt.json").read_text()
+
+
 def test_gatekeeper_is_asked_only_about_apps_that_should_be_notarized(node, signing):
     Path("tool").write_bytes(mac.thin(signing))
     refusing = dict.fromkeys(["spctl?--assess*", "xcrun*"], "exit 3")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from sandcert.evidence.mac import binary, blobs, layout, limits, macho, seal, ticket, tree
-from sandcert.evidence.mac.verdict import Cause, Code, Findings, Rejected, require
+from sandcert.evidence.mac.verdict import Cause, Code, Findings, Problem, Rejected, require
 
 _BUNDLE_ENDINGS = (".app", ".appex", ".framework", ".xpc")
 _SYSTEM_FOLDERS = ("/System/", "/Library/")
@@ -30,6 +30,10 @@ def check(root: tree.Folder, name: str, roots: Sequence[bytes], findings: Findin
     require(findings.items or findings.integrity, Cause.UNSIGNED, "there is no Mac or iOS code in it")
     covered = set(findings.items)
     uncovered = [] if "" in covered else sorted(dict(tree.leaves(root, covered)).keys() - covered)
+    links = [path for path in uncovered if isinstance(tree.find(root, path), tree.Link)]
+    for path, other in tree.overlaps([*findings.items, *uncovered], [*findings.items, *links]):
+        detail = f"would be written over or through {other} on a disk that ignores letter case"
+        findings.integrity.append(Problem(Cause.MALFORMED, detail, path))
     if uncovered:
         shown = ", ".join(uncovered[:5]) + (f" and {len(uncovered) - 5} more" if len(uncovered) > 5 else "")
         findings.warnings.append(f"no signature that was checked covers {shown}")

@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import re
 import shutil
 import subprocess
 import tempfile
@@ -19,7 +20,7 @@ from sandcert.evidence.mac.policy import Policy
 from sandcert.evidence.mac.product import verify
 from sandcert.evidence.mac.receipt import Receipt, ToolResult
 from sandcert.evidence.mac.verdict import Kind
-from sandcert.text import environment_secrets, redact
+from sandcert.text import conceal, environment_secrets, redact, secrets_in
 
 _TOOL_SECONDS = 600
 _KEPT_OUTPUT = 4000  # characters from the end, where the tools give their verdict
@@ -43,7 +44,9 @@ def require_mac() -> None:
 
 
 def build(arguments: Sequence[str], log: Path) -> ToolResult:
-    """Run xcodebuild into `log`. It prints its whole environment for script phases, so secrets are taken out."""
+    """Run xcodebuild into `log`. It prints its arguments and its whole environment, so secrets are taken out."""
+    quoted = (re.sub("=(.*)", r'="\1"', argument) for argument in arguments)  # a value may have spaces
+    conceal(secrets_in(" ".join(quoted)))
     call, secrets = Call("xcodebuild", tuple(arguments)), environment_secrets()
     # A key in PEM form comes a line at a time.
     secrets += [line for secret in secrets if "\n" in secret for line in secret.splitlines() if len(line) >= 16]

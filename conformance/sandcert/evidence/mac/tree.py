@@ -4,15 +4,17 @@ import abc
 import contextlib
 import functools
 import hashlib
+import itertools
 import os
 import unicodedata
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 from sandcert.evidence.mac import limits, macho
 from sandcert.evidence.mac.verdict import Cause, Rejected, require
+from sandcert.evidence.paths import fold
 
 _MOST_STEPS = 4 * limits.PATH_DEPTH  # in following one link, so that a loop ends
 
@@ -98,6 +100,15 @@ def leaves(folder: Folder, whole: Collection[str], path: str = "") -> Iterator[t
             yield from leaves(node, whole, here)
         else:
             yield here, node
+
+
+def overlaps(paths: Iterable[str], guarded: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each path that a Mac's disk would put at or under a guarded one of another spelling, with that one."""
+    spellings = {fold(path): path for path in guarded}
+    for path in paths:
+        for place in itertools.accumulate(fold(path).split("/"), join):
+            if (other := spellings.get(place, path)) != path:
+                yield path, other
 
 
 def stays_within(root: Folder, link: Sequence[str]) -> bool:
