@@ -27,7 +27,8 @@ Feature: Approvals and the workspace in the evidence
 
   @EVIDENCE-034 @MUST @witness:half-an-archive-was-merged @witness:a-merge-overwrote-newer-work
   Scenario: A merge is whole, and loses nobody's work
-    Half a change can be worse than none, and an overwritten edit is gone without a word.
+    Half a change can be worse than none, and an overwritten edit is gone without a word. A merge of the same
+    task that was approved later counts as a change by people.
     Given the evidence folder
     Then each file of a merged artifact is in the workspace, unless people changed it since
     And no merge replaced a file that had changed since it was taken as an input

@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import unicodedata
+from datetime import UTC, datetime
 
 import jsonschema
 import pytest
@@ -185,6 +186,35 @@ def test_a_copy_of_harnesss_own_folder_is_read_by_its_highest_format(task):
     (folder / "session.lock").touch()
     set_record(task, session_id="task-001")
     assert objections(task) == {}
+
+
+def test_the_tasks_own_log_does_not_excuse_a_harness_log_of_another_session(task):
+    shutil.copy(ROOT / "tests/harness/logs/v4.jsonl.zstd", task / "session.v4.jsonl.zstd")
+    assert "is of the session 'task-001'" in objections(task)["EVIDENCE-040"]
+
+
+def test_another_tasks_event_is_seen_in_any_letter_case(task):
+    (task / "session.jsonl").write_text('{"seq": 0, "kind": "command", "text": "ls", "Task_ID": "other"}\n')
+    assert "has events of the task 'other'" in objections(task)["EVIDENCE-040"]
+
+
+def test_an_empty_mac_folder_that_git_keeps_is_not_apple_work(task):
+    (task / "mac").mkdir()
+    (task / "mac/.gitkeep").touch()
+    set_record(task, state="done")
+    assert objections(task) == {}
+
+
+def test_a_merge_that_was_approved_later_may_replace_a_file_of_an_earlier_one(task):
+    earlier = (task / "workspace/prices.js").read_bytes()
+    (task / "artifacts/prices.js").write_bytes(b"second try")
+    writing.write_manifests(task)
+    writing.approve(task, ["prices.js"], approver="payments lead", at=datetime(2030, 1, 1, tzinfo=UTC))
+    writing.mark_merged(task, ["prices.js"])
+    (task / "workspace/prices.js").write_bytes(b"second try")
+    assert objections(task) == {}
+    (task / "workspace/prices.js").write_bytes(earlier)
+    assert objections(task).keys() == {"EVIDENCE-034"}
 
 
 def test_harnesss_sqlite_store_is_named_and_not_judged(task):

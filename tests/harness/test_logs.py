@@ -70,6 +70,10 @@ def test_each_kind_of_damage_gets_its_verdict(data, verdict, words):
     assert words in log.reason
 
 
+def test_a_blank_first_line_after_a_bom_is_no_damage():
+    assert read(b"\xef\xbb\xbf\r\n" + plain(V4)) == read(V4)
+
+
 def test_a_cut_checksum_costs_no_event_and_a_cut_frame_costs_its_batch():
     assert read(V4[:-30])[0].events < read(V4[:-2])[0].events == read(V4)[0].events
 

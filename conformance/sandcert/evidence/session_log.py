@@ -3,6 +3,7 @@
 A crash can only tear the end of a log. Anything wrong before the end is damage.
 """
 
+import codecs
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -63,6 +64,8 @@ def _read(file: BinaryIO, log: Log, on_event: Callable[[SessionEvent], None] | N
         raise harness.OtherFormat(harness.name_database(head))
     reader: harness.Reader | _OwnReader | None = None
     for number, line, ended in _lines(_frames(file, Budget(size)) if head.startswith(ZSTD) else chunks(file)):
+        if number == 1 and line.strip() == codecs.BOM_UTF8:  # a blank line too
+            continue
         try:
             record = _record(number, line, ended)
             if reader is None and record.get("type") == "session":
@@ -109,7 +112,9 @@ class _OwnReader:
         return 1
 
     def event(self, record: dict[str, Any]) -> SessionEvent:
-        return SessionEvent.model_validate(record)
+        # An event may have fields of its own, so a `TASK_ID` would otherwise be passed over as one.
+        respelled = {key.lower().replace("-", "_"): value for key, value in record.items()}
+        return SessionEvent.model_validate(respelled | record)
 
 
 def _lines(pieces: Iterator[bytes]) -> Iterator[tuple[int, bytes, bool]]:

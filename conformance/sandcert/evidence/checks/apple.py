@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sandcert.contract.errors import Refused, UsageError
 from sandcert.contract.manifests import InputManifest, Layout
-from sandcert.evidence.disk import cause
+from sandcert.evidence.disk import cause, is_gitkeep
 from sandcert.evidence.documents import Malformed, parse
 from sandcert.evidence.folder import Trust
 from sandcert.evidence.task import CannotTell, NoGround, Task
@@ -14,7 +14,8 @@ _NONE = "no task has finished Apple work"
 
 
 def _is_apple_work(task: Task) -> bool:
-    return bool(task.record.signing or task.record.task_class == "macos-required" or task.under("mac"))
+    has_files = not all(is_gitkeep(path, file) for path, file in task.under("mac").items())
+    return bool(task.record.signing or task.record.task_class == "macos-required" or has_files)
 
 
 def declaration_true(task: Task, trust: Trust) -> Iterator[str]:

@@ -20,9 +20,10 @@ def log_is_the_tasks(task: Task) -> Iterator[str]:
     for path, log in logs.items():
         yield from (f"{path} has events of the task {other!r}" for other in sorted(log.task_ids - {record.task_id}))
     # A copy of Harness's folder also holds the sessions of subagents.
-    if logs and not any(log.session_id in (None, record.session_id) for log in logs.values()):
-        path, log = next(iter(logs.items()))
-        yield f"{path} is of the session {log.session_id!r}, not {record.session_id!r}"
+    sessions = {log.session_id: path for path, log in logs.items() if log.session_id is not None}
+    if sessions and record.session_id not in sessions:
+        other, path = next(iter(sessions.items()))
+        yield f"{path} is of the session {other!r}, not {record.session_id!r}"
 
 
 def log_outlives_sandbox(task: Task) -> Iterator[str]:

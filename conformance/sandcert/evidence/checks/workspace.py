@@ -50,8 +50,14 @@ def only_approved_bytes(task: Task) -> Iterator[str]:
 
 def merges_whole(task: Task) -> Iterator[str]:
     baseline, inputs, present = _baseline(task), _inputs(task), task.under(Layout.WORKSPACE)
-    for path, sha256 in _written(task, _merged(task)):
+    approved_at = {canonical(each.path): each.at for each in task.approvals.approvals}
+    writes = {
+        write: approved_at.get(canonical(each.path)) for each in _merged(task) for write in _written(task, [each])
+    }
+    for (path, sha256), at in writes.items():
         found = present[path].sha256 if path in present else None
+        if at and (found_at := writes.get((path, found))) and found_at > at:
+            continue  # a later approval of the same task replaced it
         # The baseline also holds what people changed after the merge.
         changed_since = found is not None and found == baseline.get(path) != inputs.get(path)
         if found != sha256 and not changed_since:
