@@ -40,6 +40,13 @@ def test_a_whole_passing_run_verifies_as_a_certificate(signed):
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "This is a certificate for those profiles.")
 
 
+def test_a_certificate_names_its_waivers_and_what_the_driver_did(signed):
+    folder, public = signed(report(result(), result("EXEC-002", "waived"), result("EXEC-003", subject="driver")))
+    shown = sandcert("verify-report", folder, "--key", public).stdout
+    assert "by the driver: 1 passed" in shown
+    assert shown.endswith("except for the waived failures EXEC-002.\n")
+
+
 def test_the_envelope_verifies_by_the_dsse_rules_alone(signed):
     folder, public = signed()
     envelope = json.loads((folder / ENVELOPE).read_bytes())

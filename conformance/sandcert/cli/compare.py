@@ -28,6 +28,7 @@ def command(folders: tuple[Path, ...], vendors: bool, html: Path | None) -> None
 
         html.parent.mkdir(parents=True, exist_ok=True)
         html.write_text(render("comparison.html", comparison=comparison, over_time=over_time), encoding="utf-8")
+        click.echo(printable(f"Page: {html}"))
     if over_time:
         worse = [row.id for row in comparison.rows if row.regressed]
         better = [row.id for row in comparison.rows if row.improved]
@@ -51,5 +52,6 @@ def _print(comparison: Comparison) -> None:
     alike = [row for row in comparison.rows if not row.differs]
     failing = [row.id for row in alike if row.cells[0].status in ("fail", "waived")]
     out.print(f"\n{len(alike)} requirements are alike in all. Of those, failing: {', '.join(failing) or 'none'}")
+    out.print("A pass that a driver or the reference earned shows as not tested.")
     for caveat in comparison.caveats:
         out.print(caveat)

@@ -29,8 +29,13 @@ def command(folder: Path, key: Path, certificate: bool) -> None:
         click.echo(f"It does not cover: {printable(', '.join(others))}.")
     click.echo(f"Tested:   {wording.tested(report)}, on {run.finished:%Y-%m-%d}")
     click.echo(f"Profiles: {', '.join(run.profiles)} (requirement set {run.requirement_set})")
+    for subject, whose in wording.SUBJECT.items():
+        if own := [each for each in report.results if each.subject == subject]:
+            click.echo(f"Observed: {whose}: {wording.tally(own)}")
     click.echo("Verdict:  {}. {}".format(*wording.headline(report)))
     if reasons := wording.not_a_certificate(report):
         click.secho(f"This is NOT A CERTIFICATE: {'; '.join(reasons)}.", fg="yellow", bold=True)
         sys.exit(1 if certificate else 0)
-    click.secho("This is a certificate for those profiles.", fg="green")
+    waived = ", ".join(each.id for each in report.results if each.status == "waived")
+    but = f", except for the waived failures {waived}" if waived else ""
+    click.secho(f"This is a certificate for those profiles{but}.", fg="magenta" if waived else "green")

@@ -114,7 +114,7 @@ def _names(info: zipfile.ZipInfo) -> list[str]:
 
 
 def _node(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> tree.Node:
-    if info.is_dir():
+    if info.orig_filename.endswith("/"):
         return {}
     # zipfile cannot bound what the other methods unpack at once, and macOS reads none of them.
     plain = info.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) and not info.flag_bits & 1
