@@ -102,3 +102,14 @@ Feature: Content
       | 8191 times "a" + "报"        |
       | "a" + 50000 times "😀"       |
     Then reading each as text gives the same characters
+
+  @FILES-009 @MUST @slow @witness:large-overwrite-keeps-the-tail
+  Scenario: A large write replaces a larger file as a small write would
+    Large uploads often take a path of their own, in parts, which forgets to truncate or to keep the mode.
+    Given `rm -f @large` will tidy up
+    And it has run `: > @large; (truncate -s 18874368 @large) 2>/dev/null; chmod 755 @large`
+    When each of these is written:
+      | path     | content         |
+      | "@large" | 17 MiB of noise |
+    Then commands find exactly that in each file
+    And `stat -c %a @large` prints "755"
