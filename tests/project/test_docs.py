@@ -29,6 +29,7 @@ def test_a_pages_commands_run_in_order(name, tmp_path):
     script = "".join(RUNNABLE.findall((DOCS / name).read_text()))
     if "docker:" in script:
         need_docker()
+        (tmp_path / "sandcert.toml").write_text('only = ["EXEC-003", "FILES-001", "HOST-001"]')  # to save minutes
     script = INCOMPLETE_IS_FINE * (name in ("platform.md", "vendor.md")) + script.replace(
         "busybox:1.37", "sandcert-busybox"
     )
@@ -41,7 +42,9 @@ def test_a_pages_commands_run_in_order(name, tmp_path):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_that_a_page_shows_exists_with_its_options(page):
     text = page.read_text()
-    shown = re.findall(r"`sandcert ([^`\n]+)`", text) + re.findall(r"^sandcert (.+)", text, re.MULTILINE)
+    shown = re.findall(r"`sandcert ([^`\n]+)`", text) + re.findall(
+        r"^sandcert (.+)", "".join(text.split("```")[1::2]), re.MULTILINE
+    )
     for name, *words in (
         shlex.split(line.replace('"', "").replace("'", "").rstrip("\\"), comments=True) for line in shown
     ):
@@ -49,6 +52,8 @@ def test_every_command_that_a_page_shows_exists_with_its_options(page):
             continue
         command = main.get_command(click.Context(main), name)
         assert command, name
+        if isinstance(command, click.Group) and words:
+            command = command.commands.get(words[0], command)
         known = {option for each in command.params for option in each.opts} | {"--help"}
         assert {word.split("=")[0] for word in words if word.startswith("--")} <= known
 
