@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from sandcert.contract.errors import UsageError
 from sandcert.contract.sandbox import Provider
@@ -46,11 +46,9 @@ class Context:
 def open_sandbox(target: str | None) -> Provider:
     """No target means the reference."""
     if target is None:
-        provider: Provider = importlib.import_module(f"{__name__}.reference").provider()
-        return provider
+        return cast(Provider, importlib.import_module(f"{__name__}.reference").provider())
     driver, argument = _driver(target, SANDBOX_DRIVERS, "sandbox")
-    provider = driver.provider(argument)
-    return provider
+    return cast(Provider, driver.provider(argument))
 
 
 def open_platform(target: str | None, folder: Path, provider: Callable[[], Provider]) -> object:

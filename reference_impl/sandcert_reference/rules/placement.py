@@ -1,5 +1,6 @@
 """Where a task belongs, and what a team should run. Each answer carries its reason."""
 
+from collections.abc import Sequence
 from typing import get_args
 
 from sandcert.contract.errors import Refused
@@ -22,7 +23,7 @@ def place(work: Work, capacity: Capacity) -> Place:
     )
 
 
-def _home(work: Work, apple: list[str], capacity: Capacity) -> tuple[TaskClass, Home, str]:
+def _home(work: Work, apple: Sequence[str], capacity: Capacity) -> tuple[TaskClass, Home, str]:
     """The first rule that applies wins."""
     lasting = f"it needs what a sandbox loses: {', '.join(work.needs)}"
     mac = f"only a Mac can do: {', '.join(apple)}"
