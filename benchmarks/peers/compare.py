@@ -2,10 +2,10 @@
 
 It needs a Python that has all three, made outside this folder:
 
-    uv venv /tmp/peers
-    uv pip install -p /tmp/peers -e . langchain-tests==1.1.9 deepagents==0.6.12 inspect_ai==0.3.299
-    /tmp/peers/bin/python benchmarks/peers/compare.py                   # wall times
-    /tmp/peers/bin/python benchmarks/peers/compare.py --faults MODULE   # faults caught
+    uv venv ../peers
+    uv pip install -p ../peers -e . langchain-tests==1.1.9 deepagents==0.6.12 inspect_ai==0.3.299
+    ../peers/bin/python benchmarks/peers/compare.py                   # wall times
+    ../peers/bin/python benchmarks/peers/compare.py --faults MODULE   # faults caught
 
 MODULE is a name or a file. It has FAULTS (a name to a function from the sound provider to a faulty one) and AREAS
 (a name to exec, files, lifecycle or isolation). A suite catches a fault if a check fails that does not fail on the
