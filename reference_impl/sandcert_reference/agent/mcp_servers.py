@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import importlib.util
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -46,8 +45,6 @@ class McpServers:
             entries = load(Config, self.place.home.mcp).servers if self.place.home.mcp.exists() else {}
         except UsageError as error:
             return McpStatus(state="offline", error=str(error))
-        if entries and importlib.util.find_spec("mcp") is None:
-            return McpStatus(state="offline", error="the agent needs sandcert installed with the extra [mcp]")
 
         async def probe_all() -> list[McpServer | None]:
             return await asyncio.gather(*(self.probe(name, entry) for name, entry in entries.items()))

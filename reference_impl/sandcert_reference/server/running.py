@@ -60,8 +60,7 @@ def _run(options: Options, provider_in: ProviderIn, say: Callable[[str], None], 
     app = application(platform, token, key)
     if options.testing:
         # Test machines need it in this process. Loaded beside busy threads, it could outlast a call's deadline.
-        with contextlib.suppress(ImportError):
-            importlib.import_module("mcp")
+        importlib.import_module("mcp")
     say("\n".join(lines))
     if options.demo:
         from sandcert_reference.console.demo import demo
