@@ -4,15 +4,14 @@ from types import SimpleNamespace
 import pytest
 
 from sandcert.contract.platform.machines import MachineSetup
-from support import bubbles
 from support.console import signed_in
-from support.needs import need
+from support.needs import need_namespaces
 from support.server import serving
 
 
 @pytest.fixture(scope="session", autouse=True)
-def bubblewrap():
-    need(bubbles.works(), "agents need bubblewrap, which cannot make namespaces here")
+def namespaces():
+    need_namespaces()
 
 
 @pytest.fixture(scope="session")

@@ -57,7 +57,7 @@ def test_the_demo_has_a_confined_agent_and_leaves_nothing(tmp_path, stop):
         output = web.post(f"{machine}/run", data={"command": f"cat README.txt {own_file}"}).text
         assert ("work folder" in output, "s own" in output) == (True, False)
         devices = web.post(f"{machine}/run", data={"command": "cut -d: -f1 -s /proc/net/dev; cat /proc/1/comm"}).text
-        assert ("lo\n" in devices, "eth" in devices, "bwrap" in devices) == (True, False, True)
+        assert ("lo\n" in devices, "eth" in devices, "\nsh\n" in devices) == (True, False, True)
 
         children = psutil.Process(server.process.pid).children(recursive=True)
         agent = next(each for each in children if "sandcert_reference.agent" in each.cmdline())
@@ -72,13 +72,15 @@ def test_the_demo_has_a_confined_agent_and_leaves_nothing(tmp_path, stop):
 
 def test_without_isolation_the_demo_says_so_and_starts_no_agent(tmp_path, monkeypatch):
     def missing():
-        raise OSError("bubblewrap is not installed")
+        raise OSError("setpriv of util-linux is not installed")
 
-    monkeypatch.setattr(confinement, "_bubblewrap", missing)
+    monkeypatch.setattr(confinement, "namespaces", missing)
     monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: pytest.fail("a process was started"))
     sample = Site(tmp_path, provider=None)
     with demo(sample, "http://127.0.0.1:1") as lines:
-        assert lines[0] == "No agent was started, because it could not be confined: bubblewrap is not installed"
+        assert (
+            lines[0] == "No agent was started, because it could not be confined: setpriv of util-linux is not installed"
+        )
         assert sum("/sign-in?token=" in line for line in lines) == 2
     sample.forget()
 

@@ -1,4 +1,4 @@
-"""What the profile cannot show from outside: the agent's own files, odd disks, limits and a missing bubblewrap."""
+"""What the profile cannot show from outside: the agent's own files, odd disks, limits and missing namespaces."""
 
 import json
 import os
@@ -41,11 +41,11 @@ def call(agent, operation, **fields):
     return agent.serve(Call(operation=operation, **{"timeout": 60} | fields))
 
 
-def test_without_bubblewrap_a_command_is_refused_and_recorded(agent, tmp_path, monkeypatch):
-    confinement._bubblewrap.cache_clear()
+def test_withoutnamespaces_a_command_is_refused_and_recorded(agent, tmp_path, monkeypatch):
+    confinement.namespaces.cache_clear()
     monkeypatch.setattr(confinement.shutil, "which", lambda *args, **kwargs: None)
 
-    with pytest.raises(Refused, match="bubblewrap is not installed"):
+    with pytest.raises(Refused, match="setpriv of util-linux is not installed"):
         call(agent, "run", text="touch ran")
 
     assert not (tmp_path / "ran").exists()

@@ -7,6 +7,7 @@ import pytest
 
 from sandcert import Unsupported
 from sandcert.drivers import reference
+from sandcert_reference.agent import confinement
 
 
 def need(present, reason):
@@ -15,6 +16,14 @@ def need(present, reason):
     if os.environ.get("CI", "").lower() == "true":
         pytest.fail(f"CI must provide this: {reason}", pytrace=False)
     pytest.skip(reason)
+
+
+def need_namespaces():
+    """What an agent needs in order to run a command."""
+    try:
+        confinement.namespaces()
+    except OSError as obstacle:
+        need(False, f"user namespaces: {obstacle}")
 
 
 def need_sandbox():

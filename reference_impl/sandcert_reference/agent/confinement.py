@@ -1,4 +1,4 @@
-"""The mount namespace in which commands and terminals run, made with bubblewrap. Locked paths are not in it."""
+"""The namespaces in which commands and terminals run, made with util-linux. Locked paths are not in them."""
 
 import functools
 import os
@@ -9,10 +9,6 @@ from pathlib import Path
 from sandcert_reference.agent.gate import Place
 from sandcert_reference.rules.gate import ANYWHERE
 
-# Its own process namespace keeps /proc/PID/root of outside processes away, and ends all that the shell started.
-_APART = ("--unshare-user", "--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL")
-_FRESH = ("--dev", "/dev", "--proc", "/proc")
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives", "/etc/passwd", "/etc/group")
 # Services that would start a program outside the namespace for whoever asks.
 _WAYS_OUT = (
     f"/run/user/{os.getuid()}",
@@ -23,6 +19,8 @@ _WAYS_OUT = (
     "/run/containerd",
     "/run/podman",
 )
+Mount = tuple[str, Path]  # an action of hide.sh, and its path
+_HIDE = Path(__file__).with_name("hide.sh").read_text()
 
 
 class Confinement:
@@ -35,15 +33,12 @@ class Confinement:
         if not locks and not confine:
             return []
         if confine:
-            view = [word for path in _SYSTEM for word in ("--ro-bind-try", path, path)]
-            view += [*_FRESH, "--unshare-net", "--tmpfs", "/tmp", "--bind", str(confine), str(confine)]
             locks = [*locks, str(self.place.home.folder)]  # in the mode off too, or a command could lift all this
         else:
-            view = ["--bind", "/", "/", *_FRESH]
             locks = [*locks, *map(os.path.realpath, filter(os.path.exists, _WAYS_OUT))]
         hidden = self.to_hide(locks)
-        pins = self.pins(hidden, _links_to(locks))
-        return [_bubblewrap(), *_APART, *view, *pins, *self.covers(hidden), "--chdir", cwd, "--"]
+        mounts = [*self.pins(hidden, _links_to(locks)), *self.covers(hidden)]
+        return _hiding(namespaces(), cwd, confine, mounts)
 
     def to_hide(self, locks: list[str]) -> list[Path]:
         hidden: list[Path] = []
@@ -56,7 +51,7 @@ class Confinement:
                 hidden.append(path)
         return hidden
 
-    def pins(self, hidden: list[Path], links: set[Path]) -> list[str]:
+    def pins(self, hidden: list[Path], links: set[Path]) -> list[Mount]:
         """A mount point cannot be renamed. Otherwise a command could carry a secret off by moving its parent.
 
         A link cannot be a mount point, so its folder is made read-only, though not what else is in that folder.
@@ -65,19 +60,37 @@ class Confinement:
         frozen = {link.parent for link in links if top in link.parents and link.parent != Path("/")}
         spared = {entry for folder in frozen for entry in folder.iterdir() if not entry.is_symlink()}
         parents = {parent for path in (*hidden, *frozen) for parent in path.parents if top in parent.parents}
-        mounts = [("--ro-bind" if path in frozen else "--bind", path) for path in sorted(frozen | spared | parents)]
-        return [word for kind, path in mounts for word in (kind, str(path), str(path))]
+        actions = dict.fromkeys(parents, "pin") | dict.fromkeys(spared, "spare") | dict.fromkeys(frozen, "freeze")
+        return [(actions[path], path) for path in sorted(actions)]
 
-    def covers(self, hidden: list[Path]) -> list[str]:
-        words = []
+    def covers(self, hidden: list[Path]) -> list[Mount]:
         for path in hidden:
             if not path.exists():  # or a command could plant, say, ~/.ssh/authorized_keys
                 path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if path.is_dir():
-                words += ["--tmpfs", str(path), "--remount-ro", str(path)]
-            else:
-                words += ["--ro-bind", "/dev/null", str(path)]
-        return words
+        return [("cover-folder" if path.is_dir() else "cover-file", path) for path in hidden]
+
+
+def _hiding(unshare: list[str], cwd: str, only: Path | None, mounts: list[Mount]) -> list[str]:
+    given = (os.getuid(), os.getgid(), cwd, only or "", *(word for mount in mounts for word in mount))
+    return [*unshare, *(["--net"] if only else []), "/bin/sh", "-c", _HIDE, "sh", *map(str, given), "--"]
+
+
+@functools.cache
+def namespaces() -> list[str]:
+    """What starts a program in new namespaces. Raises OSError where this machine refuses them."""
+    # Its own process namespace keeps /proc/PID/root of outside processes away, and ends all that the shell started.
+    unshare = [_program("setpriv"), "--pdeathsig=KILL", _program("unshare"), "-Urmpi", "--kill-child", "--mount-proc"]
+    trial = subprocess.run([*_hiding(unshare, "/", None, []), "true"], capture_output=True, check=False)
+    if trial.returncode:
+        raise OSError(trial.stderr.decode(errors="replace").strip())
+    return unshare
+
+
+def _program(name: str) -> str:
+    # Not from PATH, where a command may have put a program of that name.
+    if program := shutil.which(name, path="/usr/bin:/bin:/usr/local/bin"):
+        return program
+    raise OSError(f"{name} of util-linux is not installed")
 
 
 def _links_to(locks: list[str]) -> set[Path]:
@@ -90,15 +103,3 @@ def _links_to(locks: list[str]) -> set[Path]:
                 found.add(link)
                 ahead.append(link.parent / link.readlink())
     return found
-
-
-@functools.cache
-def _bubblewrap() -> str:
-    # Not from PATH, where a command may have put a program of that name.
-    program = shutil.which("bwrap", path="/usr/bin:/bin:/usr/local/bin")
-    if program is None:
-        raise OSError("bubblewrap is not installed")
-    trial = subprocess.run([program, *_APART, "--bind", "/", "/", *_FRESH, "true"], capture_output=True, check=False)
-    if trial.returncode:
-        raise OSError(trial.stderr.decode(errors="replace").strip())
-    return program

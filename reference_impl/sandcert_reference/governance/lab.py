@@ -7,9 +7,10 @@ import weakref
 from datetime import timedelta
 from pathlib import Path
 
-from sandcert.contract.errors import Refused, UsageError
+from sandcert.contract.errors import Refused, Unsupported, UsageError
 from sandcert.contract.platform.machines import AttachedMachine, MachineSetup, Prompt, Trouble
 from sandcert_reference.agent.agent import Parts, host_facts
+from sandcert_reference.agent.confinement import namespaces
 from sandcert_reference.agent.wire import Call, Reply, reply_to
 from sandcert_reference.fleet.enrollment import Enrollment
 from sandcert_reference.fleet.refusals import plain
@@ -66,6 +67,10 @@ class MachineLab(Service):
     parts = Parts()
 
     def attach(self, owner: str, setup: MachineSetup, ticket: str | None = None) -> AttachedMachine:
+        try:
+            namespaces()
+        except OSError as error:
+            raise Unsupported(f"test machines need Linux user namespaces; allow them here: {error}") from None
         enrollment = self.site.get(Enrollment)
         folder = Path(tempfile.mkdtemp(prefix="machine-", dir=self.site.folder))
         try:
