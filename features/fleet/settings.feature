@@ -190,3 +190,16 @@ Feature: Organisation settings
       When the platform restarts
       And Alice asks for a ticket
       Then it is refused as "disabled"
+
+  Rule: A setting can be taken back
+
+    @SETTING-018 @MUST @witness:empty-setting-is-ignored
+    Scenario: Empty text clears a setting
+      An admin who removed an old server's address must not find that it is still in use.
+      Given an organisation with the admin Ada
+      And Ada sets api_url to "http://backend.invalid:8080"
+      And Ada sets agent_facing_url to "https://agents.example.com"
+      And Ada's settings have api_url "http://backend.invalid:8080"
+      When Ada sets api_url to ""
+      Then Ada's settings have api_url ""
+      And Ada's settings have agent_facing_url "https://agents.example.com"
