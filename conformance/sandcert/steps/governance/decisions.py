@@ -2,6 +2,7 @@
 
 import functools
 from collections import Counter
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from sandcert.contract.platform.governance import Decision, DecisionFilter, Decisions
@@ -12,22 +13,17 @@ from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.lab import Attempt, TestMachine
 from sandcert.steps.governance.machines import Computers, Table, rows
+from sandcert.steps.governance.paging import every_page
 
-MOST_PAGES = 200
 _CLOCK_SKEW = timedelta(minutes=20)
 
 
 def search(fleet: Fleet, user: str, where: DecisionFilter, limit: int = 100) -> list[Decision]:
-    found: list[Decision] = []
-    cursor = None
-    for _ in range(MOST_PAGES):
+    def fetch(cursor: str | None) -> tuple[Sequence[Decision], str | None]:
         page = fleet.trial.topic(Decisions).search(fleet.id_of(user), where, limit, cursor)
-        expect(len(page.decisions) <= limit, f"a page of at most {limit}", f"{len(page.decisions)} decisions")
-        found += page.decisions
-        if (cursor := page.next) is None:
-            break
-    expect(cursor is None, "a last page", f"more than {MOST_PAGES} pages")
-    return found
+        return page.decisions, page.next
+
+    return every_page(fetch, limit, "decisions")
 
 
 def delivered(fleet: Fleet, user: str, machine: TestMachine, at_least: int) -> list[Decision]:

@@ -1,28 +1,24 @@
 """Searches of the platform's own audit log."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sandcert.contract.platform.platform_audit import AuditEvent, AuditFilter, PlatformAudit
 from sandcert.engine.checks import expect, expect_equal
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact
-from sandcert.steps.governance.decisions import MOST_PAGES
 from sandcert.steps.governance.machines import Table, rows
+from sandcert.steps.governance.paging import every_page
 
 _REQUIRED_ACTIONS = ("enroll", "revoke", "route", "open_terminal")
 
 
 def events(fleet: Fleet, user: str, where: AuditFilter, limit: int = 2) -> list[AuditEvent]:
-    found: list[AuditEvent] = []
-    cursor = None
-    for _ in range(MOST_PAGES):
+    def fetch(cursor: str | None) -> tuple[Sequence[AuditEvent], str | None]:
         page = fleet.trial.topic(PlatformAudit).events(fleet.id_of(user), where, cursor, limit)
-        expect(len(page.events) <= limit, f"a page of at most {limit}", f"{len(page.events)} events")
-        found += page.events
-        if (cursor := page.next) is None:
-            break
-    expect(cursor is None, "a last page", f"more than {MOST_PAGES} pages")
-    return found
+        return page.events, page.next
+
+    return every_page(fetch, limit, "events")
 
 
 @act("<user> searches the platform's audit log")
