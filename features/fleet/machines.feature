@@ -14,7 +14,9 @@ Feature: Calls on a machine
       And Bob has an attached machine
       When Alice's agent is killed
       Then Alice's command that writes the file "ran" never runs, and is soon refused as "offline"
-      And Alice's reading of the marker is refused as "offline"
+      And each of these calls by Alice on Alice's machine is refused as "offline"
+        | read the marker |
+        | write a file    |
       And Bob reads the marker on Bob's machine
       When Alice's agent is started again
       Then Alice reads the marker on Alice's machine
@@ -43,6 +45,7 @@ Feature: Calls on a machine
       Then every read gave its caller's own name
 
     @TENANT-002 @MUST @witness:sandbox-id-is-enough @witness:only-commands-check-the-owner
+    @witness:file-changes-skip-the-owner-check
     Scenario Outline: Nobody else can use, see or delete a machine by its id
       An id is no secret: it is in links and logs.
       Given an organisation with Alice and Bob
@@ -108,7 +111,7 @@ Feature: Calls on a machine
       When Alice deletes Alice's machine
       Then in time, that file on Alice's machine stops growing
 
-    @SETTING-015 @MUST @needs:settings @witness:switch-only-hides-pages
+    @SETTING-015 @MUST @needs:settings @witness:switch-only-hides-pages @witness:switch-spares-files
     Scenario: Switching sandboxes off stops calls on a machine that is connected
       Files and commands take another path through a platform than routing does.
       Given an organisation with Alice and the admin Ada

@@ -17,22 +17,6 @@ Feature: Calls and terminals on a person's computer
     Given Alice has a test machine
     Then Alice's machine shows as online, with an OS, an architecture and T/work as its work folder
 
-  @CALL-003 @MUST @witness:file-changes-skip-the-owner-check
-  Scenario: Every kind of call checks whose machine it is
-    The gate lets the work folder through, so only the platform keeps a colleague out of it.
-    Given another organisation with Eve
-    And Alice has a test machine
-    And Alice can read "notes"
-    Then calls on Alice's machine are answered:
-      | by  | call   | target | answer                 |
-      | Bob | read   | notes  | forbidden or not_found |
-      | Bob | list   | .      | forbidden or not_found |
-      | Bob | run    | true   | forbidden or not_found |
-      | Bob | write  | notes  | forbidden or not_found |
-      | Bob | delete | notes  | forbidden or not_found |
-      | Eve | read   | notes  | forbidden or not_found |
-      | Eve | write  | notes  | forbidden or not_found |
-
   @CALL-004 @MUST @witness:admins-skip-the-gate
   Scenario: An admin's calls pass the same gate
     The computer is still its owner's. A platform may also keep admins out altogether.
@@ -43,31 +27,6 @@ Feature: Calls and terminals on a person's computer
     Then calls on Alice's machine are answered:
       | by   | call | target         | answer                           |
       | Root | read | T/outside/plan | denied or forbidden or not_found |
-
-  @CALL-005 @MUST @witness:offline-calls-are-queued
-  Scenario: A call on a machine whose agent has died fails, and is not carried out later
-    The caller was told that it did not happen.
-    Given Alice has a test machine
-    And Alice can read "notes"
-    When Alice's agent is killed
-    Then calls on Alice's machine are answered:
-      | call  | target | answer  |
-      | write | late   | offline |
-    When Alice's agent starts again
-    Then Alice can read "notes"
-    And there is no file "late" on Alice's machine
-
-  @CALL-006 @MUST @needs:settings @witness:switch-spares-files
-  Scenario: The organisation's switch stops calls on a machine that is still connected
-    It is what an admin reaches for during an incident.
-    Given Alice has a test machine
-    And Alice can read "notes"
-    When Root switches sandboxes off
-    Then calls on Alice's machine are answered:
-      | call  | target | answer   |
-      | read  | notes  | disabled |
-      | write | notes  | disabled |
-      | run   | true   | disabled |
 
   @CALL-007 @MUST @needs:terminals @witness:terminal-needs-no-consent @witness:terminal-consent-is-permanent
   Scenario Outline: A terminal needs consent, which is never permanent

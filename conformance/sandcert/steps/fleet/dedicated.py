@@ -1,13 +1,14 @@
 """The organisation's own machines, and the lists of sandboxes."""
 
+from collections.abc import Sequence
 from typing import cast
 
 from sandcert.contract.platform.enrollment import Dedicated, FleetSandbox, Inventory, MachineKind, Scope
-from sandcert.engine.checks import Mismatch, expect, expect_equal
+from sandcert.engine.checks import expect, expect_equal
+from sandcert.steps.fleet.paging import every_page
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import TEAM, Fleet, act, computer, fact
 
-_MOST_PAGES = 1000
 _OTHER = "another team"
 
 
@@ -71,14 +72,11 @@ def asks_for_list(fleet: Fleet, user: str, text: str) -> None:
 
 
 def _listed(fleet: Fleet, user: str, scope: str, count: int) -> list[FleetSandbox]:
-    found, cursor = [], None
-    for _ in range(_MOST_PAGES):
+    def fetch(cursor: str | None) -> tuple[Sequence[FleetSandbox], str | None]:
         page = fleet.trial.topic(Inventory).sandboxes(fleet.id_of(user), cast(Scope, scope), cursor, count)
-        expect(len(page.sandboxes) <= count, f"at most {count} on a page", f"{len(page.sandboxes)}")
-        found += page.sandboxes
-        if (cursor := page.next) is None:
-            return found
-    raise Mismatch("the pages to end", f"more than {_MOST_PAGES}")
+        return page.sandboxes, page.next
+
+    return every_page(fetch, count, "sandboxes")
 
 
 @fact('the list "<scope>" tells <user> that <holder>\'s sandbox is "<text>"')

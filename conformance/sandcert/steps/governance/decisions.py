@@ -9,11 +9,11 @@ from sandcert.contract.platform.governance import Decision, DecisionFilter, Deci
 from sandcert.contract.platform.platform_audit import AuditEvent, PlatformAudit
 from sandcert.engine.checks import expect, expect_equal
 from sandcert.engine.guard import together
+from sandcert.steps.fleet.paging import every_page
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.lab import Attempt, TestMachine
 from sandcert.steps.governance.machines import Computers, Table, rows
-from sandcert.steps.governance.paging import every_page
 
 _CLOCK_SKEW = timedelta(minutes=20)
 

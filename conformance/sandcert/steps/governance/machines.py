@@ -88,11 +88,6 @@ def troubled(fleet: Fleet, computers: Computers, holder: str, trouble: str) -> N
     computers[holder].lab.disturb(computers[holder].id, TROUBLES[trouble])
 
 
-@act("<user> takes <holder>'s machine out of service")
-def deletes(fleet: Fleet, computers: Computers, user: str, holder: str) -> None:
-    computers[holder].calls.delete(fleet.id_of(user), computers[holder].id)
-
-
 @act("<user> tries the command `<command>`")
 def tries(fleet: Fleet, computers: Computers, user: str, command: str) -> None:
     if (outcome := attempt(lambda: computers[user].run(command))).error:

@@ -5,10 +5,10 @@ from typing import Any
 
 from sandcert.contract.platform.platform_audit import AuditEvent, AuditFilter, PlatformAudit
 from sandcert.engine.checks import expect, expect_equal
+from sandcert.steps.fleet.paging import every_page
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.machines import Table, rows
-from sandcert.steps.governance.paging import every_page
 
 _REQUIRED_ACTIONS = ("enroll", "revoke", "route", "open_terminal")
 

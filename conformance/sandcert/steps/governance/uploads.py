@@ -6,11 +6,11 @@ from typing import Any
 from sandcert.contract.platform.governance import Decision, DecisionFilter, Decisions, DecisionUploads
 from sandcert.engine.checks import attempt, expect, expect_equal
 from sandcert.engine.guard import together
+from sandcert.steps.fleet.paging import MOST_PAGES
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.decisions import search
 from sandcert.steps.governance.machines import Table, rows
-from sandcert.steps.governance.paging import MOST_PAGES
 
 _START = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
 """Second 0 of every scenario: recent, so that no rule of retention applies."""

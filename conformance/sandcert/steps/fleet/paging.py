@@ -1,4 +1,4 @@
-"""Reading an audit stream to its end."""
+"""Reading a paged list to its end."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -6,7 +6,7 @@ from typing import TypeVar
 from sandcert.engine.checks import expect
 
 T = TypeVar("T")
-MOST_PAGES = 200
+MOST_PAGES = 1000
 
 
 def every_page(fetch: Callable[[str | None], tuple[Sequence[T], str | None]], limit: int, noun: str) -> list[T]:
