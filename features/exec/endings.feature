@@ -68,11 +68,15 @@ Feature: How a command ends
     Then each ends as its row says
     And `ls @done` prints "@done"
 
-  @EXEC-006 @SHOULD @witness:signals-are-ignored
+  @EXEC-006 @MUST @witness:sigpipe-is-ignored @witness:sigterm-is-ignored
   Scenario: A command's programs can be ended by signals
-    A signal that the service ignores stays ignored in all that it starts, so `yes | head` may never end.
+    A signal that the service ignores or blocks stays so in all that it starts, and no shell can undo that. A loop that
+    feeds `head` then never ends, and `kill` and `timeout` stop nothing. SIGINT, SIGQUIT and SIGHUP are not tried: `&`
+    and `nohup` rightly ignore them.
     When it runs each of these:
-      | command                                          | prints |
-      | exec 2>/dev/null; sh -c 'kill -TERM $$'; echo $? | "143"  |
-      | exec 2>/dev/null; sh -c 'kill -PIPE $$'; echo $? | "141"  |
+      | command                                                                                                                                           | prints                                |
+      | exec 3>&1 2>/dev/null; { n=0; while [ $((n += 1)) -le 50000 ]; do echo a line that nobody is going to read; done; echo ran on >&3; } \| head -n 1 | "a line that nobody is going to read" |
+      | exec 2>/dev/null; sh -c 'kill -PIPE $$; echo ran on'; echo $?                                                                                     | "141"                                 |
+      | exec 2>/dev/null; sh -c 'kill -TERM $$; echo ran on'; echo $?                                                                                     | "143"                                 |
+      | exec 2>/dev/null; sh -c 'kill -ALRM $$; echo ran on'; echo $?                                                                                     | "142"                                 |
     Then each ends as its row says
