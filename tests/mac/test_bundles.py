@@ -219,3 +219,12 @@ def test_a_stapled_ticket_must_be_genuine_and_list_all_the_code(judge, authority
         b"",
     ):
         assert (stapled(bad).cause, stapled(bad).notarized_at) == (Cause.BAD_TICKET, None)
+
+
+def test_a_plain_folder_is_no_bundle_for_its_name_alone(judge, signing):
+    assert judge({"8.0.1/libclr.dylib": mac.thin(signing)}, name="shared/Microsoft.NETCore.App").ok
+    assert judge({"8.0.1/libclr.dylib": mac.unsigned()}, name="shared/Microsoft.NETCore.App").cause == Cause.UNSIGNED
+
+
+def test_a_framework_that_was_never_signed_is_not_called_modified_for_its_lost_links(judge):
+    assert judge({"Versions/A/Kit": mac.unsigned()}, name="Kit.framework").cause == Cause.UNSIGNED

@@ -15,7 +15,9 @@ from support.mac_regions import blobs, cut, flipped, signed_regions, thin_slices
 from support.mac_samples import SAMPLES, relinked_cmake, sample
 from support.needs import need
 
-SIGNED = [name for name, entry in SAMPLES.items() if entry["intact"] and entry["team_id"]]
+SIGNED = [
+    name for name, entry in SAMPLES.items() if entry["intact"] and entry["team_id"] and entry["member"][-1] != "/"
+]
 
 
 def policy_of(name):

@@ -1,9 +1,9 @@
-"""The integrity of one Mach-O file, slice by slice."""
+"""The integrity of one signed file: a Mach-O file slice by slice, or any other by its detached signature."""
 
 from collections.abc import Mapping, Sequence
 
 from sandcert.evidence.mac import blobs, cms, entitlements, limits, macho, requirement, trust
-from sandcert.evidence.mac.verdict import Cause, Code, Findings, Problem, Rejected, Slice, require
+from sandcert.evidence.mac.verdict import GENERIC, Cause, Code, Findings, Problem, Rejected, Slice, require
 
 
 def check(
@@ -20,15 +20,40 @@ def check(
     slices = {arch: Slice(arch) for arch in spans}
     for arch, span in spans.items():
         with findings.about(path, arch):
-            slices[arch] = _slice(arch, macho.image(span), roots, bundle_files)
+            image = macho.image(span)
+            slices[arch] = _slice(arch, image, blobs.embedded(image.signature), roots, bundle_files)
     code = Code(path, tuple(slices.values()), findings.within_data)
     findings.code.append(code)
     _compare_slices(code, findings)
     return code
 
 
-def _slice(arch: str, image: macho.Image, roots: Sequence[bytes], bundle_files: Mapping[int, bytes] | None) -> Slice:
-    directories, parts = blobs.unpack(image.signature)
+def check_detached(
+    file: macho.Span,
+    path: str,
+    roots: Sequence[bytes],
+    findings: Findings,
+    bundle_files: Mapping[int, bytes],
+    signature_files: Mapping[str, bytes],
+) -> Code:
+    """For a bundle whose main file is a script, a static library or, if it has none, its Info.plist."""
+    only = Slice(GENERIC)
+    with findings.about(path):
+        image = macho.Image(executable=False, code=file, signature=b"", info_plist=None)
+        only = _slice(GENERIC, image, blobs.detached(signature_files), roots, bundle_files)
+    code = Code(path, (only,), findings.within_data)
+    findings.code.append(code)
+    return code
+
+
+def _slice(
+    arch: str,
+    image: macho.Image,
+    signature: Mapping[int, bytes],
+    roots: Sequence[bytes],
+    bundle_files: Mapping[int, bytes] | None,
+) -> Slice:
+    directories, parts = blobs.unpack(signature)
     primary = directories[0]
     signer = None
     chain: trust.Chain = ()

@@ -1,4 +1,4 @@
-"""The embedded signature: a SuperBlob of CodeDirectories, which hash the pages and the other blobs."""
+"""A signature's blobs: CodeDirectories, which hash the pages and the other blobs. Mach-O holds them in a SuperBlob."""
 
 import hashlib
 import struct
@@ -20,6 +20,15 @@ _MAGICS = {
     **dict.fromkeys(range(8, 12), 0xFADE8181),  # launch and library constraints
     CMS: 0xFADE0B01,
 }
+# What is not Mach-O keeps its blobs as these files, in `_CodeSignature`.
+DETACHED_SLOTS = {
+    "CodeDirectory": 0,
+    **{f"CodeRequirements-{number}": slot for number, slot in enumerate(_DIRECTORY_SLOTS) if number},
+    "CodeRequirements": REQUIREMENTS,
+    "CodeEntitlements": ENTITLEMENTS,
+    "CodeEntitlementDER": DER_ENTITLEMENTS,
+    "CodeSignature": CMS,
+}
 _SPECIAL_SLOTS = range(1, 12)
 _SLOT_NAMES = {
     INFO_PLIST: "Info.plist",
@@ -30,7 +39,7 @@ _SLOT_NAMES = {
 }
 # By hash type, in the order that macOS prefers: the algorithm, and how many bytes of it are kept.
 _HASHES = {4: ("sha384", 48), 2: ("sha256", 32), 3: ("sha256", 20), 1: ("sha1", 20)}
-_PAGE_BITS = range(12, 17)
+_PAGE_BITS = (0, *range(12, 17))
 
 
 @dataclass(frozen=True)
@@ -40,7 +49,7 @@ class Directory:
     identifier: str
     team_id: str | None
     hash_type: int
-    page_size: int
+    page_size: int  # 0 if all of the code is one page
     code_limit: int
     hash_offset: int
     special_slots: int
@@ -86,9 +95,20 @@ def members(blob: bytes, magic: int) -> dict[int, bytes]:
     return blobs
 
 
-def unpack(signature: bytes) -> tuple[list[Directory], dict[int, bytes]]:
+def embedded(signature: bytes) -> dict[int, bytes]:
+    return members(signature, 0xFADE0CC0)
+
+
+def detached(files: Mapping[str, bytes]) -> dict[int, bytes]:
+    """As they would be if embedded: only the CMS is stored without its header."""
+    blobs = {DETACHED_SLOTS[name]: data for name, data in files.items()}
+    message = blobs.get(CMS, b"")
+    return blobs | {CMS: struct.pack(">2I", _MAGICS[CMS], 8 + len(message)) + message}
+
+
+def unpack(signature: Mapping[int, bytes]) -> tuple[list[Directory], dict[int, bytes]]:
     """The CodeDirectories, the primary first, and the other blobs."""
-    blobs = members(signature, 0xFADE0CC0)
+    blobs = dict(signature)
     for slot, blob in blobs.items():
         known = _MAGICS.get(slot) == int.from_bytes(blob[:4])
         require(known, Cause.MALFORMED, f"slot {slot:#x} of the signature holds an unknown kind of data")
@@ -105,6 +125,13 @@ def unpack(signature: bytes) -> tuple[list[Directory], dict[int, bytes]]:
 def check_pages(directory: Directory, code: Span) -> None:
     require(directory.code_limit == code.size, Cause.MODIFIED, "the signature does not cover all of the code")
     new, page, width = getattr(hashlib, directory.algorithm), directory.page_size, directory.width
+    if not page:
+        whole = new()
+        for chunk in code.chunks():
+            whole.update(chunk)
+        same = not code.size or directory.raw.startswith(whole.digest()[:width], directory.hash_offset)
+        require(same, Cause.MODIFIED, "changed after signing")
+        return
     done = 0
     for views in code.pages(page):
         hashes = [new(view).digest()[:width] for view in views]
@@ -140,7 +167,8 @@ def _directory(raw: bytes) -> Directory:
     require(hash_type in _HASHES, Cause.UNSUPPORTED, f"hash type {hash_type} is unknown")
     require(page_bits in _PAGE_BITS, Cause.UNSUPPORTED, f"pages of 2^{page_bits} bytes are not supported")
     require(width == _HASHES[hash_type][1], Cause.MALFORMED, "the hash size does not fit the hash type")
-    require(pages == -(-limit >> page_bits), Cause.MALFORMED, "the page count does not fit the code's size")
+    due = -(-limit >> page_bits) if page_bits else min(limit, 1)
+    require(pages == due, Cause.MALFORMED, "the page count does not fit the code's size")
     fits = special * width <= hash_offset <= len(raw) - pages * width
     require(fits, Cause.MALFORMED, "the hashes lie outside the CodeDirectory")
     return Directory(
@@ -149,7 +177,7 @@ def _directory(raw: bytes) -> Directory:
         identifier=_string(raw, identifier),
         team_id=_string(raw, team) if team else None,
         hash_type=hash_type,
-        page_size=1 << page_bits,
+        page_size=1 << page_bits if page_bits else 0,
         code_limit=limit,
         hash_offset=hash_offset,
         special_slots=special,

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from sandcert.evidence.mac import binary, blobs, layout, limits, macho, seal, ticket, tree
 from sandcert.evidence.mac.verdict import Cause, Code, Findings, Problem, Rejected, require
 
-_BUNDLE_ENDINGS = (".app", ".appex", ".framework", ".xpc")
 _SYSTEM_FOLDERS = ("/System/", "/Library/")
 # Xcode copies Apple's own libraries beside Payload for the App Store. They are never installed.
 _IPA_SUPPORT = ("SwiftSupport", "WatchKitSupport", "WatchKitSupport2", "MessagesApplicationExtensionSupport")
@@ -15,7 +14,7 @@ _IPA_SUPPORT = ("SwiftSupport", "WatchKitSupport", "WatchKitSupport2", "Messages
 
 def check(root: tree.Folder, name: str, roots: Sequence[bytes], findings: Findings) -> None:
     """Check a bundle called `name`, or a folder or archive that holds bundles and tools."""
-    if _is_bundle(root, name, sealed=False):
+    if layout.is_bundle(root, name, sealed=False):
         items: dict[str, tree.File | tree.Folder] = {"": root}
     else:
         items = dict(_code_in(root, "", _IPA_SUPPORT if "Payload" in root else (), sealed=False))
@@ -64,10 +63,7 @@ class _Walk:
 
     def base(self, base: tree.Folder, path: str, parts: layout.Parts, bundle_path: str) -> Code:
         first = len(self.findings.code)
-        with parts.executable.span() as span:
-            main = binary.check(
-                span, tree.join(path, parts.executable_path), self.roots, self.findings, parts.signed_files
-            )
+        main = self.main_file(tree.join(path, parts.executable_path), parts)
         if not any(each.intact for each in main.slices):
             return main  # nothing vouches for the seal, so it shows nothing
         sealed = seal.read(parts.signed_files[blobs.RESOURCES])
@@ -88,6 +84,12 @@ class _Walk:
                 data = stapled.read(limits.TICKET, "the ticket")
                 self.findings.tickets[bundle_path] = ticket.check(data, self.findings.code[first:], self.roots)
         return main
+
+    def main_file(self, path: str, parts: layout.Parts) -> Code:
+        with parts.executable.span() as span:
+            if files := parts.signature_files:
+                return binary.check_detached(span, path, self.roots, self.findings, parts.signed_files, files)
+            return binary.check(span, path, self.roots, self.findings, parts.signed_files)
 
     def compare(self, name: str, base: str, node: tree.Node | None, sealed: seal.Seal, parts: layout.Parts) -> None:
         """Both ways: walking only the seal would miss what was added."""
@@ -138,11 +140,6 @@ class _Walk:
         return True
 
 
-def _is_bundle(folder: tree.Folder, name: str, *, sealed: bool) -> bool:
-    """Among sealed data, a bundle without a seal of its own is just a folder, such as an app's template."""
-    return layout.is_signed(folder) or (not sealed and name.lower().endswith(_BUNDLE_ENDINGS))
-
-
 def _code_in(
     folder: tree.Folder, path: str, skip: Collection[str], *, sealed: bool
 ) -> Iterator[tuple[str, tree.File | tree.Folder]]:
@@ -150,7 +147,7 @@ def _code_in(
         here = tree.join(path, name)
         if here in skip:
             continue
-        if isinstance(node, dict) and not _is_bundle(node, name, sealed=sealed):
+        if isinstance(node, dict) and not layout.is_bundle(node, name, sealed=sealed):
             yield from _code_in(node, here, skip, sealed=sealed)
         elif isinstance(node, dict) or (isinstance(node, tree.File) and macho.is_macho(node.head)):
             yield here, node

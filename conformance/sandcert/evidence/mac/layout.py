@@ -12,6 +12,8 @@ from sandcert.evidence.mac.verdict import Cause, Rejected, parsing, require
 
 SEAL, TICKET = "_CodeSignature/CodeResources", "CodeResources"
 _DETACHED = "_CodeSignature/CodeDirectory"
+_BUNDLE_ENDINGS = (".app", ".appex", ".framework", ".xpc")
+_BUNDLE_MARKS = ("Contents", "Versions", "Info.plist", "Resources/Info.plist", "_CodeSignature")
 _STORE_RECEIPT = "_MASReceipt/receipt"
 _FINDER_FILES = (".DS_Store", ".LSOverride", "Icon\r", ".SoftwareDepot.tracking")
 
@@ -23,11 +25,13 @@ class Parts:
     executable_path: str
     executable: tree.File
     signed_files: dict[int, bytes]  # Info.plist and the seal, by special slot
+    signature_files: dict[str, bytes]  # by name; none if the executable holds the signature
 
     def outside_seal(self, path: str, node: tree.Node) -> bool:
         if path == TICKET and isinstance(node, tree.Link):
             return node.target == SEAL  # as old versions of codesign left it
-        return path in (self.executable_path, SEAL, TICKET) or (path == _STORE_RECEIPT and is_inert(node))
+        own = (self.executable_path, SEAL, TICKET, *(f"_CodeSignature/{name}" for name in self.signature_files))
+        return path in own or (path == _STORE_RECEIPT and is_inert(node))
 
 
 def is_inert(node: tree.Node) -> bool:
@@ -35,11 +39,18 @@ def is_inert(node: tree.Node) -> bool:
     return isinstance(node, tree.File) and not macho.is_macho(node.head) and not node.head.startswith(b"#!")
 
 
-def is_signed(folder: tree.Folder) -> bool:
-    """Whether this is a bundle with a seal and a Mach-O executable to sign it."""
+def is_bundle(folder: tree.Folder, name: str, *, sealed: bool) -> bool:
+    """Within `sealed` data, whose every byte is covered already, only a bundle of signed Mach-O code counts.
+
+    Any other is just a folder there, such as an app's template or a package's resources.
+    """
     current = _current_version(folder)
-    bases = [folder, folder.get("Contents"), current and tree.find(folder, f"Versions/{current}")]
-    return any(tree.find(base, SEAL) and not tree.find(base, _DETACHED) for base in bases if isinstance(base, dict))
+    places = [folder, folder.get("Contents"), tree.find(folder, f"Versions/{current}")]
+    if sealed:
+        return any(tree.find(base, SEAL) and not tree.find(base, _DETACHED) for base in places)
+    # The name is not enough: .NET keeps its libraries in a plain folder called Microsoft.NETCore.App.
+    named = name.lower().endswith(_BUNDLE_ENDINGS) and any(tree.find(folder, mark) for mark in _BUNDLE_MARKS)
+    return named or any(tree.find(base, SEAL) or tree.find(base, _DETACHED) for base in places)
 
 
 def bases(bundle: tree.Folder) -> dict[str, tree.Folder]:
@@ -52,8 +63,11 @@ def bases(bundle: tree.Folder) -> dict[str, tree.Folder]:
     if not isinstance(versions, dict):
         return {"": bundle}
     current = _current_version(bundle)
-    detail = "Versions/Current is not a link to a version; wheels and some archivers drop links"
-    require(current and isinstance(versions.get(current), dict), Cause.MODIFIED, detail)
+    if not isinstance(versions.get(current), dict):
+        require(any(tree.find(version, SEAL) for version in versions.values()), Cause.UNSIGNED, "not signed")
+        raise Rejected(
+            Cause.MODIFIED, "Versions/Current is not a link to a version; wheels and some archivers drop links"
+        )
     ordered = sorted(versions.items(), key=lambda item: item[0] != current)
     return {f"Versions/{name}": folder for name, folder in ordered if isinstance(folder, dict)}
 
@@ -79,13 +93,13 @@ def strays(bundle: tree.Folder, base: str) -> Iterator[str]:
 
 
 def parts(base: tree.Folder, base_path: str, bundle_name: str) -> Parts:
-    require(not tree.find(base, _DETACHED), Cause.UNSUPPORTED, "a bundle without Mach-O code cannot be verified")
     seal = tree.find(base, SEAL)
     missing = Cause.MODIFIED if seal else Cause.UNSIGNED
     places = ["Info.plist"] if base_path == "Contents" else ["Resources/Info.plist", "Info.plist"]
-    found = [tree.find(base, place) for place in (places if base_path else reversed(places))]
-    info = next((each for each in found if isinstance(each, tree.File)), None)
-    if info is None:
+    for info_path in places if base_path else reversed(places):
+        if isinstance(info := tree.find(base, info_path), tree.File):
+            break
+    else:
         raise Rejected(missing, "the bundle has no Info.plist")
     signed_files = {blobs.INFO_PLIST: info.read(limits.INFO_PLIST, "Info.plist")}
     if isinstance(seal, tree.File):
@@ -95,10 +109,25 @@ def parts(base: tree.Folder, base_path: str, bundle_name: str) -> Parts:
         name = tree.canonical(named or bundle_name.rpartition(".")[0])
     path = f"MacOS/{name}" if base_path == "Contents" else name
     executable = tree.find(base, path)
+    detached = tree.find(base, _DETACHED)
+    if detached and not isinstance(executable, tree.File):
+        path, executable = info_path, info
     if not isinstance(executable, tree.File):
         raise Rejected(missing, f"the bundle's executable {path} is missing, or is not a plain file")
+    if detached and not _is_loadable(executable):  # macOS heeds only the signature within code that it can load
+        return Parts(path, executable, signed_files, _signature_files(base))
     require(seal or macho.is_macho(executable.head), Cause.UNSIGNED, "not signed")
-    return Parts(path, executable, signed_files)
+    return Parts(path, executable, signed_files, {})
+
+
+def _is_loadable(file: tree.File) -> bool:
+    with file.span() as span:
+        return macho.is_loadable(span)
+
+
+def _signature_files(base: tree.Folder) -> dict[str, bytes]:
+    found = {name: tree.find(base, f"_CodeSignature/{name}") for name in blobs.DETACHED_SLOTS}
+    return {name: file.read(limits.DETACHED, name) for name, file in found.items() if isinstance(file, tree.File)}
 
 
 def _current_version(bundle: tree.Folder) -> str:

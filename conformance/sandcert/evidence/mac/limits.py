@@ -5,6 +5,7 @@ MIB = 1024 * 1024
 SLICES = 16
 LOAD_COMMANDS = 4 * MIB
 SIGNATURE = 64 * MIB  # SHA-1 and SHA-256 page hashes of 4 GiB of code fit
+DETACHED = MIB  # each file of a signature that is kept in _CodeSignature
 CMS = 256 * 1024  # also a requirement set
 CERTIFICATES = 16
 ENTITLEMENTS = 256 * 1024

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from asn1crypto import core, parser, x509
 
 from sandcert.evidence.mac import limits, trust
-from sandcert.evidence.mac.verdict import Cause, Code, Rejected, parsing, require
+from sandcert.evidence.mac.verdict import GENERIC, Cause, Code, Rejected, parsing, require
 
 _HEADER, _BODY = struct.Struct("<4s3I"), struct.Struct("<4s2H2IQ")
 _LEAF_MARKER, _ISSUER_MARKER = f"{trust.APPLE}.6.1.30", f"{trust.APPLE}.6.2.17"
@@ -30,9 +30,9 @@ def check(data: bytes, code: Sequence[Code], roots: Sequence[bytes]) -> datetime
     except Rejected as rejected:
         raise Rejected(Cause.BAD_TICKET, rejected.detail) from rejected
     for file in code:
-        # Apple passes over some code among resources. The listed code seals every byte of that anyway.
-        exempt = file.sealed_as_data and file is not code[0]
         for each in file.slices:
+            # Apple passes over some of what is not nested Mach-O code. The listed code seals every byte of that anyway.
+            exempt = (file.sealed_as_data or each.arch == GENERIC) and file is not code[0]
             covered = exempt or not each.intact or each.cdhash in listed
             require(covered, Cause.BAD_TICKET, f"the ticket does not list {file.path} ({each.arch})")
     return issued

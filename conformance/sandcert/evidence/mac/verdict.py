@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
+GENERIC = "generic"  # the one "architecture" of a signed file that is not Mach-O
+
 
 class Kind(StrEnum):
     """What Apple issued the signing certificate for."""
@@ -112,7 +114,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class Code:
-    """One Mach-O file of the product."""
+    """One signed file of the product."""
 
     path: str
     slices: tuple[Slice, ...]
