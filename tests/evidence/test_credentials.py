@@ -5,6 +5,7 @@ import json
 import lzma
 import random
 import string
+import tarfile
 import urllib.parse
 
 import pytest
@@ -29,7 +30,15 @@ TOKENS = [
     f"e2b_{HEX}",
     f"npm_{RANDOM[:36]}",
     "-----BEGIN PRIVATE" + f" KEY-----\n+{RANDOM[:64]}",
+    "-----BEGIN PGP PRIVATE" + f" KEY BLOCK-----\n\n{RANDOM[:64]}",
 ]
+SKIPPABLE_FRAME = b"\x50\x2a\x4d\x18\x04\0\0\0size"
+
+
+def tarred(data):
+    member = tarfile.TarInfo("inner")
+    member.size = len(data)
+    return member.tobuf() + data + bytes(-len(data) % 512 + 1024)
 
 
 def found(*chunks):
@@ -90,6 +99,8 @@ def test_what_only_looks_like_a_credential_is_left_alone(text):
         bz2.compress,
         lzma.compress,
         zstandard.compress,
+        lambda data: SKIPPABLE_FRAME + zstandard.compress(data * 9),
+        lambda data: gzip.compress(tarred(gzip.compress(data))),
         lambda data: zipped(gzip.compress(zipped(data))),
         lambda data: gzip.compress(data + RANDOM.encode())[:-12],
     ],
@@ -98,6 +109,14 @@ def test_a_value_is_found_inside_packed_files(task, monkeypatch, pack):
     monkeypatch.setenv("PACKAGE_INDEX_TOKEN", VALUE)
     replace_artifact(task, TEST_LOG, pack(VALUE.encode() * 3))
     assert "logs/tests.log holds the value of PACKAGE_INDEX_TOKEN" in objections(task)["EVIDENCE-004"]
+
+
+def test_what_a_tar_gz_unpacks_to_is_counted_once(task, monkeypatch):
+    monkeypatch.setattr("sandcert.evidence.limits.RATIO_FREE", 1_000_000)
+    replace_artifact(task, TEST_LOG, gzip.compress(tarred(b"ok\n" * 300_000)))
+    assert "unpacks to over" not in str(objections(task))
+    replace_artifact(task, TEST_LOG, gzip.compress(tarred(b"ok\n" * 400_000)))
+    assert "unpacks to over 1,000,000 bytes" in str(objections(task))
 
 
 def test_a_configured_variable_that_is_unset_leaves_the_search_incomplete(task):

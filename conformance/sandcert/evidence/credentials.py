@@ -32,9 +32,9 @@ SHAPES = {
     "an npm token": rb"npm_[A-Za-z0-9]{36}\b",
     "a PyPI token": rb"pypi-AgEIcHlwaS5vcmc[\w-]{40}",
     # Its lines may be indented, be part of a patch, or stand in a JSON string.
-    PRIVATE_KEY: rb"PRIVATE KEY-----(?:[\s+-]|\\{1,4}[rn]){1,40}[A-Za-z0-9+/]{40}",
+    PRIVATE_KEY: rb"PRIVATE KEY(?: BLOCK)?-----(?:[\s+-]|\\{1,4}[rn]){1,40}[A-Za-z0-9+/]{40}",
 }
-_HINTS = {PRIVATE_KEY: rb"PRIVATE KEY-----"}  # quicker to compile than the whole shape
+_HINTS = {PRIVATE_KEY: rb"PRIVATE KEY(?: BLOCK)?-----"}  # quicker to compile than the whole shape
 _WORD_START = re.compile(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})")
 _BASE64 = re.compile(rb"[\w+/-]*")
 _BASE64_LINE = 64

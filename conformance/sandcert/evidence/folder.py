@@ -169,5 +169,5 @@ def _digest(file: File, search: Search, found: set[str], stop: threading.Event) 
     with file.open() as stream:
         found.update(search.found_in(hashed(chunks(stream))))
         file.sha256 = digest.hexdigest()
-        if packed.is_packed(bytes(head)):
+        if packed.packing(bytes(head)):
             packed.look_inside(stream, packed.Budget(file.size), lambda inner: found.update(search.found_in(inner)))

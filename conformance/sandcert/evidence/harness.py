@@ -1,11 +1,11 @@
-"""What the lines of a DeepSeek Harness log must hold, in the formats v4 (0.2.1) and v0 (0.1.1)."""
+"""What the lines of a DeepSeek Harness log must hold, in each format from v0 (0.1.1) to v4 (0.2.1)."""
 
 import json
 import re
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 
 from sandcert.contract.manifests import SessionEvent
 from sandcert.evidence.documents import Malformed, parse_json
@@ -13,7 +13,8 @@ from sandcert.evidence.documents import Malformed, parse_json
 _APPLICATION_ID = 1146308688
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _YEAR_9000 = 221_845_392_000_000
-_IN_BOTH = """
+_NEWEST = 4
+_ALWAYS = """
     agent-preset/selected agent/inbox/spliced approval/asked approval/decided approval/policy assistant/message
     command/done command/run compaction/end compaction/prune compaction/start compaction/summary feedback/record
     goal/change hook/invoked hook/result llm/retry llm/retry-started permission/preset plan/mode request/context
@@ -21,17 +22,17 @@ _IN_BOTH = """
     step/start subagent/descriptor team/member team/message/delivered team/message/queued team/task todo/write
     tool-workflow/agent-end tool-workflow/agent-start tool-workflow/run-end tool-workflow/run-start tool/call
     tool/result turn/end turn/start user/message web/deepseek-search-llm-request
+    model/selection session-log-deepseek/delivery-accepted subagent/model-selection-policy
 """
-_ONLY_IN = {
-    0: "assistant/chunk tool/code-dispatch tool/code-dispatch-start",
-    4: """
-        assistant/attempt deliverables/presented developer/message feedback/message-delete feedback/message-put
-        image/offload job/registered job/settled model/selection session-log-deepseek/delivery-accepted
-        subagent/catalog subagent/model-selection-policy system/message tool/ptc-dispatch tool/ptc-dispatch-start
-        working-directory/change workspace/changes
-    """,
-}
-_EVENT_TYPES = {version: frozenset(f"{_IN_BOTH} {own}".split()) for version, own in _ONLY_IN.items()}
+_UNTIL_V2 = """
+    assistant/chunk compact/end compact/prune compact/start compact/summary steering/message tool/code-dispatch
+    tool/code-dispatch-start
+"""
+_SINCE_V2 = """
+    assistant/attempt deliverables/presented developer/message feedback/message-delete feedback/message-put
+    image/offload job/registered job/settled subagent/catalog system/message tool/ptc-dispatch tool/ptc-dispatch-start
+    working-directory/change workspace/changes
+"""
 _PACKED_ROWS = ("text-chunks", "reasoning-chunks", "tool-call-chunks")
 
 
@@ -45,16 +46,16 @@ class _HeaderV0(BaseModel):
     type: Literal["session"]
     version: int
     id: str
-    createdAt: int
-    delegationDepth: int
+    createdAt: NonNegativeInt
+    delegationDepth: NonNegativeInt
     cwd: str | None = None
     parentSession: str | None = None
-    origin: str | None = None
+    origin: Literal["subagent"] | None = None
     agentPreset: str | None = None
     seedLength: int | None = None
 
 
-class _HeaderV4(_HeaderV0):
+class _HeaderV2(_HeaderV0):
     isSeeded: bool
     seedLength: None = None
 
@@ -76,11 +77,15 @@ class Reader:
         version = header.get("version")
         if type(version) is not int or version < 0:
             raise Malformed("the header has no format version")
-        if version not in _EVENT_TYPES:
-            age = "newer than" if version > max(_EVENT_TYPES) else "not among"
-            raise OtherFormat(f"Harness log format v{version} is {age} those that this sandcert reads (v0 and v4)")
+        if version > _NEWEST:
+            raise OtherFormat(f"Harness log format v{version} is newer than this sandcert reads (v0 to v{_NEWEST})")
         self.version = version
-        self.session_id = (_HeaderV4 if version else _HeaderV0).model_validate(header).id
+        self.session_id = (_HeaderV0 if version < 2 else _HeaderV2).model_validate(header).id
+        self._types = {
+            *_ALWAYS.split(),
+            *(_UNTIL_V2.split() if version <= 2 else ()),
+            *(_SINCE_V2.split() if version >= 2 else ()),
+        }
         self._due = 0
         self._turn_open = False
         self._call_open = False
@@ -94,7 +99,7 @@ class Reader:
         envelope, count = self._unpacked(record)
         if envelope.seq != self._due:
             raise Malformed(f"seq is {envelope.seq} where {self._due} is due: an event is missing, repeated or moved")
-        if envelope.type not in _EVENT_TYPES[self.version] and not envelope.ignorable:
+        if envelope.type not in self._types and not envelope.ignorable:
             raise Malformed(f"the event type {envelope.type!r} is unknown in v{self.version}, and not ignorable")
         self._due += count
         if envelope.type in ("turn/start", "turn/end"):
@@ -109,8 +114,8 @@ class Reader:
         return SessionEvent(seq=envelope.seq, kind=envelope.type, text=text_of(envelope.type, envelope.data), at=at)
 
     def _unpacked(self, record: dict[str, Any]) -> tuple[_Envelope, int]:
-        """A v0 row can pack several streamed deltas, with the gaps in time between them."""
-        if self.version or record.get("type") not in _PACKED_ROWS:
+        """Before v2, a row can pack several streamed deltas, with the gaps in time between them."""
+        if self.version >= 2 or record.get("type") not in _PACKED_ROWS:
             return _Envelope.model_validate(record), 1
         first = {"type": "assistant/chunk", "seq": record.get("seq0"), "time": record.get("time0")}
         envelope = _Envelope.model_validate(record | first)

@@ -21,10 +21,10 @@ from sandcert.evidence.disk import canonical, chunks
 from sandcert.evidence.documents import Malformed
 from sandcert.evidence.paths import unsafe
 
-ZSTD, _GZIP = b"\x28\xb5\x2f\xfd", b"\x1f\x8b\x08"
+ZSTD_FRAME, _GZIP = b"\x28\xb5\x2f\xfd", b"\x1f\x8b\x08"
 _PACKED = re.compile(
-    rb"(?P<gzip>\x1f\x8b\x08)|(?P<zstd>\x28\xb5\x2f\xfd)|(?P<bzip2>BZh\d1AY&SY)|(?P<xz>\xfd7zXZ\0)"
-    rb"|(?P<zip>PK\x03\x04)|(?P<tar>.{257}ustar)",
+    rb"(?P<gzip>\x1f\x8b\x08)|(?P<bzip2>BZh\d1AY&SY)|(?P<xz>\xfd7zXZ\0)|(?P<zip>PK\x03\x04)|(?P<tar>.{257}ustar)"
+    rb"|(?P<zstd>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)",  # pzstd begins with a frame that is to be skipped
     re.DOTALL,
 )
 _BROKEN = (
@@ -105,8 +105,9 @@ def _listed(archive: tarfile.TarFile, budget: Budget) -> Iterator[tarfile.TarInf
         yield member
 
 
-def is_packed(head: bytes) -> bool:
-    return bool(_PACKED.match(head))
+def packing(head: bytes) -> str | None:
+    """The format that these first bytes announce."""
+    return found.lastgroup if (found := _PACKED.match(head)) else None
 
 
 def look_inside(file: BinaryIO, budget: Budget, look: Callable[[Iterable[bytes]], None], depth: int = 1) -> None:
@@ -136,7 +137,7 @@ def _kept_if_packed(stream: io.BufferedIOBase, keep: BinaryIO, budget: Budget) -
     with _as_far_as_it_goes():
         while chunk := stream.read1(limits.CHUNK):  # `read` would drop what it had gathered before a break
             budget.spend(len(chunk))
-            if len(head) < limits.HEAD or is_packed(head):
+            if len(head) < limits.HEAD or packing(head):
                 keep.write(chunk)
                 head = (head + chunk[: limits.HEAD])[: limits.HEAD]
             yield chunk
@@ -144,9 +145,9 @@ def _kept_if_packed(stream: io.BufferedIOBase, keep: BinaryIO, budget: Budget) -
 
 def _contents(file: BinaryIO, budget: Budget) -> Iterator[Any]:
     file.seek(0)
-    kind = _PACKED.match(file.read(limits.HEAD))
+    kind = packing(file.read(limits.HEAD))
     file.seek(0)
-    match kind.lastgroup if kind else None:
+    match kind:
         case "gzip":
             yield gzip.GzipFile(fileobj=file, mode="rb")
         case "bzip2":
@@ -159,8 +160,18 @@ def _contents(file: BinaryIO, budget: Budget) -> Iterator[Any]:
         case "zip":
             yield from _zipped(file, budget)
         case "tar":
-            with tarfile.open(fileobj=_metered(file, budget), mode="r:") as archive:
-                yield from (archive.extractfile(each) for each in _listed(archive, budget) if each.isfile())
+            yield from _packed_members(file, budget)
+
+
+def _packed_members(file: BinaryIO, budget: Budget) -> Iterator[Any]:
+    """A tar's own bytes have been looked at and counted, so only what is packed again has more to show."""
+    own = Budget(file.seek(0, io.SEEK_END))
+    file.seek(0)
+    with tarfile.open(fileobj=_metered(file, own), mode="r:") as archive:
+        for member in _listed(archive, budget):
+            if member.isfile() and (stream := archive.extractfile(member)) and packing(stream.read(limits.HEAD)):
+                stream.seek(0)
+                yield stream
 
 
 def _zipped(file: BinaryIO, budget: Budget) -> Iterator[Any]:

@@ -1,4 +1,4 @@
-"""Session logs, read as a stream: DeepSeek Harness's (v0 and v4, plain or zstd) and sandcert's own JSON lines.
+"""Session logs, read as a stream: DeepSeek Harness's (v0 to v4, plain or zstd) and sandcert's own JSON lines.
 
 A crash can only tear the end of a log. Anything wrong before the end is damage.
 """
@@ -16,7 +16,7 @@ from sandcert.contract.manifests import SessionEvent
 from sandcert.evidence import harness, limits
 from sandcert.evidence.disk import chunks
 from sandcert.evidence.documents import Malformed, parse_json
-from sandcert.evidence.packed import ZSTD, Budget
+from sandcert.evidence.packed import ZSTD_FRAME, Budget, packing
 from sandcert.reading import describe
 
 _SQLITE = b"SQLite format 3\0"
@@ -63,7 +63,7 @@ def _read(file: BinaryIO, log: Log, on_event: Callable[[SessionEvent], None] | N
     if head.startswith(_SQLITE):
         raise harness.OtherFormat(harness.name_database(head))
     reader: harness.Reader | _OwnReader | None = None
-    for number, line, ended in _lines(_frames(file, Budget(size)) if head.startswith(ZSTD) else chunks(file)):
+    for number, line, ended in _lines(_frames(file, Budget(size)) if packing(head) == "zstd" else chunks(file)):
         if number == 1 and line.strip() == codecs.BOM_UTF8:  # a blank line too
             continue
         try:
@@ -152,6 +152,6 @@ def _frames(file: BinaryIO, budget: Budget) -> Iterator[bytes]:
             data = frame.unused_data if frame.eof else file.read(_SIP)
         if not frame.eof:
             file.seek(start + 1)
-            if ZSTD in file.read(limits.LOG_LINE):  # a changed length makes a frame swallow those after it
+            if ZSTD_FRAME in file.read(limits.LOG_LINE):  # a changed length makes a frame swallow those after it
                 raise Malformed(f"zstd frame {number} is corrupt: it runs into the next one")
             raise _Torn(f"its last zstd frame, {number}, is cut short, and may have held a whole turn")
