@@ -44,7 +44,7 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: "3.12"
         update-environment: false
@@ -72,7 +72,7 @@ runs:
         INPUT_OUT: ${{ inputs.out }}
     - name: Keep the report
       if: ${{ always() && steps.run.outputs.reported == 'true' }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v7
       with:
         name: ${{ inputs.artifact-name }}
         path: ${{ inputs.out }}

@@ -1,14 +1,16 @@
 #!/usr/bin/env bash
 # Runs sandcert, posts its summary whatever the verdict, and ends with its exit status.
+# It keeps to bash 3.2, which is what macOS has.
 set -euo pipefail
 
-mapfile -t arguments < <(tr -d '\r' <<<"${INPUT_ARGUMENTS:-}" | grep .)
+arguments=()
+while read -r line; do if [[ -n $line ]]; then arguments+=("$line"); fi; done < <(tr -d '\r' <<<"${INPUT_ARGUMENTS:-}")
 for option in sandbox platform evidence profile baseline shard out; do
-  variable=INPUT_${option^^}
+  variable=INPUT_$(tr '[:lower:]' '[:upper:]' <<<"$option")
   if [[ -n ${!variable:-} ]]; then arguments+=("--$option=${!variable}"); fi
 done
 if [[ -n ${INPUT_SIGN_KEY:-} ]]; then
-  key=$(mktemp -p "$RUNNER_TEMP")
+  key=$(mktemp "$RUNNER_TEMP/key.XXXXXX")
   trap 'rm -f "$key"' EXIT
   printf '%s\n' "$INPUT_SIGN_KEY" >"$key"
   arguments+=("--sign-key=$key")

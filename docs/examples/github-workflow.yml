@@ -7,7 +7,7 @@ jobs:
   certify:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - uses: ./ # in your repository: OWNER/sandcert@COMMIT
         with:
           sandbox: docker:busybox:1.37
