@@ -1,13 +1,21 @@
 import contextlib
 import io
+import os
+import secrets
+import select
+import socket
+import socketserver
+import ssl
 import subprocess
 import sys
 import tarfile
+import threading
+from unittest.mock import Mock
 
 import docker
 import pytest
 
-from sandcert import SandboxGone, Unavailable, UsageError
+from sandcert import Result, SandboxGone, Unavailable, UsageError
 from sandcert.drivers import open_sandbox
 from support.cli import report_in, sandcert, statuses
 from support.docker import IMAGE, containers, need_docker
@@ -77,3 +85,141 @@ def test_a_run_tells_dockers_results_from_the_drivers(tmp_path):
     assert statuses(results) == dict.fromkeys(ids, "pass"), done.stdout
     subjects = {each["id"]: each["subject"] for each in results}
     assert (subjects["EXEC-002"], subjects["EXEC-075"], subjects["FILES-020"]) == ("target", "driver", "driver")
+
+
+@contextlib.contextmanager
+def variant(*changes, run="true"):
+    """The test image, after this command and with these Dockerfile lines."""
+    need_docker()
+    name = f"sandcert-variant-{secrets.token_hex(4)}"
+    with contextlib.closing(docker.from_env()) as client:
+        source = client.containers.create(IMAGE, ["sh", "-c", run], network_mode="none")
+        source.start()
+        source.wait()
+        source.commit(name, changes=list(changes))
+        source.remove()
+        try:
+            with contextlib.closing(open_sandbox(f"docker:{name}")) as provider:
+                yield provider
+        finally:
+            client.images.remove(name)
+
+
+def test_an_image_with_its_own_user_folder_and_entry_point_works():
+    with variant("USER 1000", "WORKDIR /bin", 'ENTRYPOINT ["false"]') as provider:
+        sandbox = provider.create(lifetime=60, network=False)
+        sandbox.write("in/file", b"mine")
+        assert sandbox.run("id -u; cat in/file", timeout=30).stdout == b"1000\nmine"
+
+
+def test_an_image_that_would_fail_requirements_in_the_engines_name_is_wrong_use():
+    with variant("USER 1000", run="chmod 755 /tmp") as provider:
+        with pytest.raises(UsageError, match="lacks what the probes need: a /tmp that its user can write to"):
+            provider.create(lifetime=60, network=False)
+        assert provider.list() == []
+
+
+def test_a_registry_that_does_not_answer_is_an_outage():
+    need_docker()
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(Unavailable, match="cannot pull"):
+            open_sandbox(f"docker:127.0.0.1:{deaf.getsockname()[1]}/image")
+
+
+def test_an_engine_that_runs_out_of_room_is_an_outage(provider, monkeypatch):
+    provider.create(lifetime=60, network=False)
+    full = docker.errors.APIError("", Mock(status_code=500), "no space left on device")
+    monkeypatch.setattr(docker.APIClient, "create_container", Mock(side_effect=full))
+    with pytest.raises(Unavailable, match="no space left"):
+        provider.create(lifetime=60, network=False)
+
+
+def test_an_engine_behind_ssh_is_refused_with_the_cure(monkeypatch):
+    monkeypatch.setenv("DOCKER_HOST", "ssh://127.0.0.1:1")
+    with pytest.raises(UsageError, match="forward its socket"):
+        open_sandbox(f"docker:{IMAGE}")
+
+
+def test_a_container_outlasts_a_command_that_takes_every_process(provider):
+    sandbox = provider.create(lifetime=60, network=False)
+    sandbox.run(
+        "end=$(($(cut -d. -f1 /proc/uptime) + 2)); exec 2>&-; "
+        'while read -r now _ </proc/uptime; [ "${now%.*}" -lt $end ]; do command eval "sleep 60 >&- &"; done; kill 0',
+        timeout=60,
+    )
+    assert sandbox.run("echo still here", timeout=30).stdout == b"still here\n"
+
+
+def test_a_paused_container_is_listed_and_refuses_a_file_call_at_once(provider):
+    sandbox = provider.create(lifetime=60, network=False)
+    sandbox.write("file", b"")
+    sandbox.pause()
+    assert provider.list() == [sandbox.id]
+    with pytest.raises(docker.errors.APIError, match="paused"):
+        sandbox.read("file")
+
+
+def test_file_calls_share_one_exec_and_outlive_it(provider, monkeypatch):
+    sandbox = provider.create(lifetime=60, network=False)
+    monkeypatch.setattr(provider._api, "exec_create", execs := Mock(wraps=provider._api.exec_create))
+    files = {"a b/\\n'\n报": bytes(range(256)) * 999, "empty": b"", "-script": b"rm empty\n"}
+    for path, data in files.items():
+        sandbox.write(path, data)
+    with pytest.raises(FileNotFoundError):
+        sandbox.read("missing")
+    assert ({path: sandbox.read(path) for path in files}, execs.call_count) == (files, 1)
+
+    with pytest.raises(OSError, match="not a regular file"):
+        sandbox.write("a b", b"rm empty\n" * 99999)
+    assert sandbox.read("empty") == b""
+    sandbox.run("kill -KILL -1", timeout=30)
+    assert sandbox.read("-script") == b"rm empty\n"
+
+
+@contextlib.contextmanager
+def engine_behind_tls(folder):
+    """A relay on loopback to the test engine. Gives its address, and one file with its certificate and key."""
+    path = os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://")
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout - -addext"
+    both = folder / "both.pem"
+    both.write_bytes(subprocess.check_output([*request.split(), "subjectAltName=IP:127.0.0.1"]))
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=both)
+    tls.load_cert_chain(both)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    tls.options |= ssl.OP_IGNORE_UNEXPECTED_EOF  # as an engine, which takes that for the end of the input
+
+    def relay(connection, *_):
+        with tls.wrap_socket(connection, server_side=True) as client, socket.socket(socket.AF_UNIX) as engine:
+            engine.connect(path)
+            peers = {client: engine, engine: client}
+            while engine in peers:
+                source = select.select(list(peers), [], [])[0][0]
+                if data := source.recv(1 << 16):
+                    peers[source].sendall(data)
+                elif peers.pop(source) is engine:
+                    engine.shutdown(socket.SHUT_WR)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), relay) as server:
+        server.daemon_threads = True
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        yield f"tcp://127.0.0.1:{server.server_address[1]}", both
+        server.shutdown()
+
+
+def test_a_context_with_tls_carries_input_and_output(monkeypatch, tmp_path):
+    need_docker()
+    with engine_behind_tls(tmp_path) as (address, certificate):
+        monkeypatch.delenv("DOCKER_HOST", raising=False)
+        monkeypatch.delenv("REQUESTS_CA_BUNDLE", raising=False)
+        monkeypatch.delenv("CURL_CA_BUNDLE", raising=False)
+        monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
+        (tmp_path / "config.json").write_text("{}")
+        endpoint = f"host={address},ca={certificate},cert={certificate},key={certificate}"
+        subprocess.run(["docker", "context", "create", "remote", "--docker", endpoint], check=True)
+        monkeypatch.setenv("DOCKER_CONTEXT", "remote")
+        with contextlib.closing(open_sandbox(f"docker:{IMAGE}")) as provider:
+            sandbox = provider.create(lifetime=60, network=False)
+            data = bytes(range(256)) * 300
+            assert sandbox.run("cat; echo end >&2", timeout=60, stdin=data) == Result(0, data, b"end\n")
+        assert "DOCKER_HOST" not in os.environ

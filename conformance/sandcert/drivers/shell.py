@@ -12,9 +12,10 @@ from collections.abc import Mapping
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Result
 
-_MOST_OUTPUT = 128 << 20
+MOST_OUTPUT = 128 << 20
+MISSING = 44
+"""The exit code of a read that finds no file."""
 _FILE_TIMEOUT = 120
-_MISSING = 44
 
 
 def with_surroundings(command: str, cwd: str | None, env: Mapping[str, str] | None) -> str:
@@ -36,7 +37,7 @@ class Output:
 
     def add(self, chunk: bytes, *, stderr: bool) -> None:
         kept = self._streams[stderr]
-        room = _MOST_OUTPUT - len(kept)
+        room = MOST_OUTPUT - len(kept)
         self._truncated |= len(chunk) > room
         kept += chunk[:room]
 
@@ -55,7 +56,7 @@ class FilesByCommand(ABC):
     def run(self, command: str, *, timeout: float, stdin: bytes = b"") -> Result: ...
 
     def read(self, path: str) -> bytes:
-        return self._on_file(path, f'[ -e "$f" ] || exit {_MISSING}; regular; cat "$f"')
+        return self._on_file(path, f'[ -e "$f" ] || exit {MISSING}; regular; cat "$f"')
 
     def write(self, path: str, data: bytes) -> None:
         with self._writing.setdefault(posixpath.normpath(path), threading.Lock()):
@@ -65,13 +66,16 @@ class FilesByCommand(ABC):
         if "\0" in path:
             raise OSError(errno.EINVAL, "a path cannot hold a NUL byte", path)
         regular = 'regular() { [ -f "$f" ] || { echo "not a regular file" >&2; exit 1; }; }'  # a FIFO would hang
-        result = self.run(f"f={_word(path)}; {regular}; {script}", timeout=_FILE_TIMEOUT, stdin=stdin)
-        if result.exit_code == _MISSING:
+        result = self._run_for_file(f"f={_word(path)}; {regular}; {script}", stdin)
+        if result.exit_code == MISSING:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
         if result.exit_code != 0 or result.truncated:
             cause = result.stderr.decode(errors="replace").strip() or "the transfer did not finish"
             raise OSError(errno.EIO, cause, path)
         return result.stdout
+
+    def _run_for_file(self, script: str, stdin: bytes) -> Result:
+        return self.run(script, timeout=_FILE_TIMEOUT, stdin=stdin)
 
 
 def _word(path: str) -> str:

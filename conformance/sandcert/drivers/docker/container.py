@@ -5,26 +5,27 @@ import io
 import math
 import posixpath
 import secrets
-import socket
 import tarfile
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from http import HTTPStatus
-from typing import Any
 
 import requests
 from docker import APIClient
 from docker.errors import APIError, NotFound
-from docker.utils.socket import STDERR, frames_iter
 
-from sandcert.contract.errors import SandboxGone, Unavailable
+from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported
 from sandcert.contract.sandbox import Result
-from sandcert.drivers.shell import FilesByCommand, Output
+from sandcert.drivers.docker.attachment import Attachment
+from sandcert.drivers.docker.shells import MOST_INPUT, KeptShells
+from sandcert.drivers.shell import MISSING, FilesByCommand, Output
 
 Listener = Callable[[bytes], None]
 _RENEWAL = ".sandcert-lifetime"
 # Process 1, which no command can kill. A new line in the renewal file starts the time again.
+# Without `command eval`, the shell would end as soon as the limit on processes refused it a fork.
 TIMER = f"""
 lifetime=$1 seen= end=
 while read -r now _ </proc/uptime; do
@@ -32,7 +33,7 @@ while read -r now _ </proc/uptime; do
     [ "$renewal" = "$seen" ] || {{ seen=$renewal lifetime=${{renewal% *}} end=; }}
     : "${{end:=$((${{now%.*}} + lifetime))}}"
     [ "${{now%.*}}" -le "$end" ] || exit 0
-    sleep 1
+    command eval sleep 1 2>/dev/null
 done
 """
 # It waits for a line, because the SDK loses output that arrives with the reply's headers. Then it names its session.
@@ -67,13 +68,13 @@ def translated() -> Iterator[None]:
 
 def remove(api: APIClient, container: str) -> None:
     with translated(), contextlib.suppress(NotFound):
-        try:
-            api.remove_container(container, force=True, v=True)
-        except APIError as error:
-            if error.status_code != HTTPStatus.CONFLICT:  # which means that another removal is under way
-                raise
-            while api.inspect_container(container)["State"]["Status"] != "dead":
-                time.sleep(0.05)
+        while True:
+            try:
+                return api.remove_container(container, force=True, v=True)
+            except APIError as error:
+                if error.status_code != HTTPStatus.CONFLICT:  # which means that another removal is under way
+                    raise
+            time.sleep(0.05)
 
 
 class DockerSandbox(FilesByCommand):
@@ -81,6 +82,8 @@ class DockerSandbox(FilesByCommand):
         super().__init__()
         self.id = container
         self._api, self._folder = api, folder
+        self._shells = KeptShells(api, container, folder)
+        weakref.finalize(self, self._shells.close)
 
     def run(
         self,
@@ -102,11 +105,18 @@ class DockerSandbox(FilesByCommand):
         return False
 
     def destroy(self) -> None:
+        self._shells.close()
         remove(self._api, self.id)
 
     def pause(self) -> None:
+        self._shells.close()  # frozen, they would hang a call that Docker refuses
         with self._calling():
-            self._api.pause(self.id)
+            try:
+                self._api.pause(self.id)
+            except APIError:
+                if self._api.info().get("CgroupDriver") == "none":
+                    raise Unsupported("this engine has no cgroups, so it cannot pause a container") from None
+                raise
 
     def resume(self, *, lifetime: float) -> None:
         line = f"{math.ceil(lifetime)} {secrets.token_hex(4)}\n".encode()
@@ -120,8 +130,15 @@ class DockerSandbox(FilesByCommand):
 
     def deny_network(self) -> None:
         with self._calling():
-            if "bridge" in self._api.inspect_container(self.id)["NetworkSettings"]["Networks"]:
-                self._api.disconnect_container_from_network(self.id, "bridge")
+            for name in self._api.inspect_container(self.id)["NetworkSettings"].get("Networks") or ():
+                if name != "none":  # Podman has another name for its bridge
+                    self._api.disconnect_container_from_network(self.id, name)
+
+    def _run_for_file(self, script: str, stdin: bytes) -> Result:
+        """Whatever goes wrong in a kept shell is tried again as an exec, which can say why."""
+        with self._calling():
+            answer = self._shells.ask(script, stdin, (0, MISSING)) if len(stdin) <= MOST_INPUT else None
+        return answer or super()._run_for_file(script, stdin)
 
     def _execute(
         self,
@@ -147,38 +164,23 @@ class DockerSandbox(FilesByCommand):
                 environment={**env, "SANDCERT_COMMAND": mark},
                 workdir=posixpath.join(self._folder, cwd) if cwd else None,
             )["Id"]
-            timer = None
-            for number, chunk in self._frames(execution, b"\n" + stdin, stack):
+            attachment, timer = stack.enter_context(contextlib.closing(Attachment(self._api, execution))), None
+            for stderr, chunk in attachment.exchange(b"\n" + stdin, then_end=True):
                 session, _, rest = chunk.partition(b"\n")
-                if timer is None and number != STDERR and session.isdigit():
+                if timer is None and not stderr and session.isdigit():
                     chunk, timer = rest, threading.Timer(timeout, stop, [session.decode()])
                     timer.daemon = True
                     timer.start()
                     stack.callback(timer.join)
                     stack.callback(timer.cancel)
-                output.add(chunk, stderr=number == STDERR)
+                output.add(chunk, stderr=stderr)
                 if listeners and chunk:
-                    listeners[number == STDERR](chunk)
+                    listeners[stderr](chunk)
             while (state := self._api.exec_inspect(execution))["Running"]:  # it may have closed its streams early
                 time.sleep(0.02)
         if (state["ExitCode"] == 128 + 9 or timer is None) and not self.alive():
             raise self._gone()
         return output.result(state["ExitCode"], timed_out.is_set())
-
-    def _frames(self, execution: str, stdin: bytes, stack: contextlib.ExitStack) -> Iterator[tuple[int, bytes]]:
-        reader: Any = self._api.exec_start(execution, socket=True)
-        stack.callback(reader._response.close)
-        connection = getattr(reader, "_sock", reader)
-        connection.settimeout(None)
-
-        def feed() -> None:
-            with contextlib.suppress(OSError):
-                connection.sendall(stdin)
-                connection.shutdown(socket.SHUT_WR)
-
-        threading.Thread(target=feed, daemon=True).start()
-        with contextlib.suppress(ConnectionResetError):  # the end of a command that left input unread
-            yield from frames_iter(connection, tty=False)  # type: ignore[no-untyped-call]
 
     @contextlib.contextmanager
     def _calling(self) -> Iterator[None]:

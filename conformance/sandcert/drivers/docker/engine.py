@@ -4,28 +4,62 @@ import contextlib
 import copy
 import ipaddress
 import math
+import os
 import secrets
 from collections.abc import Sequence
+from http import HTTPStatus
 from importlib import metadata
 from typing import Any, Self
 
+from docker import APIClient
 from docker.errors import APIError, DockerException, NotFound
-from testcontainers.core.docker_client import DockerClient
+from docker.transport import UnixHTTPAdapter
+from testcontainers.core.docker_client import DockerClient, get_docker_host
 
 from sandcert.contract.declaration import Declaration
 from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.drivers.docker.container import TIMER, DockerSandbox, remove, translated
 
 _RUN, _DEPLOYMENT = "sandcert.run", "sandcert.deployment"
-_MEMORY_BYTES, _PROCESSES = 512 << 20, 512
+_MEMORY_BYTES, _PROCESSES = 256 << 20, 256
+_TOOLS = (
+    "base64 cat chmod cp cut env find grep head id ln ls md5sum mkdir mv od rm sed seq sha256sum sleep sort stat tail "
+    "tee timeout touch tr truncate wc yes"
+)
+_LACKS = f"""
+for tool in {_TOOLS}; do command -v $tool >/dev/null || echo $tool; done
+[ -w . ] || echo "a $PWD that its user can write to"
+"""
 
 
 def connect() -> DockerClient:
-    """To the engine that DOCKER_HOST names, or else the default one."""
+    """To the engine that the `docker` command would use: DOCKER_HOST's, the current context's or the default one."""
+    environment = dict(os.environ)
+    if (get_docker_host() or "").startswith("ssh://"):
+        raise UsageError("an engine behind ssh:// is not supported; forward its socket (ssh -L) and set DOCKER_HOST")
     try:
-        return DockerClient(max_pool_size=64, timeout=120)
+        client = DockerClient(environment=environment, max_pool_size=64, timeout=120)
     except (DockerException, OSError) as error:
         raise Unavailable(f"no Docker engine answers ({error}); start one, or set DOCKER_HOST") from None
+    finally:  # testcontainers puts a context's address there, and so parts it from the context's certificates
+        if "DOCKER_HOST" not in environment:
+            os.environ.pop("DOCKER_HOST", None)
+    _share_connections(client.client.api)
+    return client
+
+
+def _share_connections(api: APIClient) -> None:
+    """On a Unix socket the SDK has a pool for each URL, and closes the oldest even if a thread is about to use it."""
+    if isinstance(adapter := api.get_adapter(api.base_url), UnixHTTPAdapter):
+        pool = adapter.get_connection(api.base_url)
+        vars(adapter)["get_connection"] = lambda url, proxies=None: pool
+        api.trust_env = False  # it would search the environment for proxies at each call
+
+
+def _is_outage(error: Exception) -> bool:
+    return isinstance(error, APIError) and (
+        error.is_server_error() or error.status_code == HTTPStatus.TOO_MANY_REQUESTS
+    )
 
 
 class DockerProvider:
@@ -37,9 +71,10 @@ class DockerProvider:
         self._labels = {_RUN: shared or secrets.token_hex(8), _DEPLOYMENT: "default"}
         with translated():
             found, engine = self._find_image(), self._api.info()
-            self._bridge = next(iter(self._api.networks(names=["^bridge$"])), None)
-        config = found.get("Config") or {}
-        self._folder = config.get("WorkingDir") or ("/tmp" if config.get("User") else "/sandcert")
+            self._bridge = self._find_bridge()
+        # The engine makes a missing folder for root. The image's own may be `/`, or closed to the image's user.
+        self._folder = "/tmp" if (found.get("Config") or {}).get("User") else "/sandcert"
+        self._image_is_fit = False
         self._options: dict[str, Any] = {}
         limits = {}
         if engine.get("MemoryLimit") and engine.get("SwapLimit"):
@@ -48,7 +83,7 @@ class DockerProvider:
             limits["max_processes"] = self._options["pids_limit"] = _PROCESSES
         self.declaration = Declaration(
             versions={
-                "docker": engine["ServerVersion"],
+                "podman" if "BuildahVersion" in engine else "docker": engine["ServerVersion"],
                 "image": found["Id"][:19],
                 "testcontainers": metadata.version("testcontainers"),
                 "docker-py": metadata.version("docker"),
@@ -61,27 +96,18 @@ class DockerProvider:
     def create(self, *, lifetime: float, network: bool) -> DockerSandbox:
         if network and not self._bridge:
             raise Unsupported("this Docker engine has no bridge network, so a container cannot be given one")
-        with translated():
-            container = self._client.create(
-                self._image,
-                entrypoint=["sh", "-c", TIMER, "sandcert-timer"],
-                command=[str(math.ceil(lifetime))],
-                labels=self._labels,
-                network="bridge" if network else "none",
-                working_dir=self._folder,
-                healthcheck={"test": ["NONE"]},
-                auto_remove=True,
-                use_config_proxy=False,
-                **self._options,
-            )
-            try:
-                self._client.start(container)
-            except APIError as error:
-                remove(self._api, container.short_id)
-                if '"sh"' in str(error.explanation):
-                    raise UsageError(f"the image {self._image} has no sh: {error.explanation}") from None
-                raise
-        return DockerSandbox(self._api, container.short_id, self._folder)
+        try:
+            with translated():
+                sandbox = DockerSandbox(self._api, self._start(lifetime, network), self._folder)
+        except APIError as error:
+            if "executable file" in str(error.explanation):
+                raise UsageError(f"the image {self._image} has no sh: {error.explanation}") from None
+            if self._image_is_fit and _is_outage(error):  # a full disk, or no address left
+                raise Unavailable(f"the engine could not make a container: {error.explanation}") from None
+            raise
+        if not self._image_is_fit:
+            self._check_image(sandbox)
+        return sandbox
 
     def list(self) -> Sequence[str]:
         return self._containers(self._labels)
@@ -104,6 +130,38 @@ class DockerProvider:
             if not self._shared:
                 self._remove_all({_RUN: self._labels[_RUN]})
 
+    def _start(self, lifetime: float, network: bool) -> str:
+        container = self._client.create(
+            self._image,
+            entrypoint=["sh", "-c", TIMER, "sandcert-timer"],
+            command=[str(math.ceil(lifetime))],
+            labels=self._labels,
+            network="bridge" if network else "none",
+            working_dir=self._folder,
+            healthcheck={"test": ["NONE"]},
+            auto_remove=True,
+            use_config_proxy=False,
+            init=False,  # the timer must be process 1, whatever the engine's default
+            stop_signal="SIGKILL",  # Podman would give it 10 s to obey SIGTERM
+            **self._options,
+        )
+        try:
+            self._client.start(container)
+        except APIError:
+            remove(self._api, container.short_id)
+            raise
+        return str(container.short_id)
+
+    def _check_image(self, sandbox: DockerSandbox) -> None:
+        """What the image lacks would otherwise fail requirements in the engine's name."""
+        with contextlib.suppress(SandboxGone):  # its lifetime may be shorter than this
+            found = sandbox.run(_LACKS, timeout=60)
+            if found.exit_code == 0 and found.stdout:
+                sandbox.destroy()
+                lacks = ", ".join(found.stdout.decode(errors="replace").splitlines())
+                raise UsageError(f"the image {self._image} lacks what the probes need: {lacks}")
+            self._image_is_fit = found.exit_code == 0
+
     def _remove_all(self, labels: dict[str, str]) -> None:
         for container in self._containers(labels, stopped_too=True):
             remove(self._api, container)
@@ -111,7 +169,8 @@ class DockerProvider:
     def _containers(self, labels: dict[str, str], stopped_too: bool = False) -> Sequence[str]:
         wanted = [f"{name}={value}" for name, value in labels.items()]
         with translated():
-            return [each["Id"][:12] for each in self._api.containers(all=stopped_too, filters={"label": wanted})]
+            found = self._api.containers(all=True, filters={"label": wanted})  # else Podman leaves out the paused
+        return [each["Id"][:12] for each in found if stopped_too or each["State"] in ("running", "paused")]
 
     def _find_image(self) -> Any:
         try:
@@ -120,7 +179,13 @@ class DockerProvider:
             return self._client.client.images.pull(self._image).attrs
         except DockerException as error:
             cause = getattr(error, "explanation", error)
-            raise UsageError(f"the engine has no image {self._image!r} and cannot pull it: {cause}") from None
+            kind = Unavailable if _is_outage(error) else UsageError
+            raise kind(f"the engine has no image {self._image!r} and cannot pull it: {cause}") from None
+
+    def _find_bridge(self) -> Any:
+        with contextlib.suppress(NotFound):
+            return self._api.inspect_network("bridge")
+        return None
 
     def _host_address(self, engine: Any) -> str | None:
         if not self._bridge or not self._api.base_url.startswith("http+docker://local"):
