@@ -20,7 +20,7 @@ class Box:
     def __init__(self, provider):
         self.provider, self.id = provider, f"box-{id(self)}"
 
-    def run(self, command, *, timeout):
+    def run(self, command, *, timeout, **options):
         return Result(0, b"" if command == "true" else self.provider.answer(command), b"")
 
     def alive(self):
@@ -66,6 +66,11 @@ def echoes(box, word):
 @when("the suite has a bug")
 def bug():
     raise KeyError("oops")
+
+
+@then("a step returns False")
+def returns_false():
+    return False
 
 
 @then("it echoes any number")
@@ -142,6 +147,15 @@ def test_the_type_of_a_targets_exception_says_whose_fault_it_is(judge, error, st
 
 def test_the_suites_own_bug_is_never_the_targets_failure(judge):
     assert judge(Boxes(), "When the suite has a bug").status == "error"
+
+
+def test_a_step_that_returns_its_judgement_does_not_pass(judge):
+    result = judge(Boxes(), "Then a step returns False")
+    assert (result.status, "must call `expect`" in result.reason) == ("error", True)
+
+
+def test_a_bug_in_a_driver_is_shown_with_its_line(judge):
+    assert "at test_cases.py:" in judge(Boxes(lambda command: command.absent)).failure.observed
 
 
 def test_silence_is_a_failure_only_if_the_target_answers_otherwise(judge):

@@ -73,6 +73,7 @@ def place(tmp_path):
         ("--sandbox py:user_drivers:not_a_provider", "is no provider"),
         ("--sandbox py:user_drivers:bad_key", "the key was refused"),
         ("--sandbox py:user_drivers:answers_in_text --only EXEC-001", "with bytes for output"),
+        ("--sandbox py:user_drivers:takes_no_stdin --only EXEC-001", "unexpected keyword argument 'stdin'"),
         ("--sandbox py:user_drivers:declares_a_dict --only EXEC-001", "not a sound sandcert.Declaration"),
         ("--sandbox py:user_drivers:only_a_folder --only EXEC-001 --tx nonsense", "worker could not be started"),
         ("--sandbox py:user_drivers:only_a_folder --only EXEC-001 --tx a --tx b --max-sandboxes 1", "cannot share"),

@@ -122,6 +122,14 @@ def answers_in_text():
     return _Creating(InText)
 
 
+def takes_no_stdin():
+    class NoStdin(_Folder):
+        def run(self, command, *, timeout):
+            return super().run(command, timeout=timeout)
+
+    return _Creating(NoStdin)
+
+
 def declares_a_dict():
     provider = only_a_folder()
     provider.declaration = {"versions": {"sdk": "1.0"}}

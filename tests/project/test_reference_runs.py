@@ -60,9 +60,8 @@ def every_fault():
     return {name: fault for profile in PROFILES for name, fault in faults(profile).items()}
 
 
-def test_every_fault_is_a_witness_and_every_requirement_says_why_it_matters():
+def test_every_fault_is_a_witness():
     assert {name for each in catalogue() for name in each.witnesses} == set(every_fault())
-    assert [each.id for each in catalogue() if not each.why] == []
 
 
 def test_every_kind_of_fault_from_the_field_is_re_created():

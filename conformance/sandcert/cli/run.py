@@ -6,17 +6,14 @@ from typing import Any
 import click
 
 from sandcert.cli.lifetime import ending_with, progress
+from sandcert.drivers import PLATFORM_DRIVERS, SANDBOX_DRIVERS, forms
 from sandcert.text import safe
 
 
 @click.command()
-@click.option("--reference", is_flag=True, help="Run on the embedded reference. This certifies nobody.")
-@click.option(
-    "--sandbox",
-    metavar="TARGET",
-    help="py:module:factory, docker:IMAGE, wrap:COMMAND, e2b[:TEMPLATE], sandrpod:URL or deepagents:module:factory.",
-)
-@click.option("--platform", metavar="TARGET", help="py:module:factory, http(s)://URL[,URL], sandrpod:URL or harness.")
+@click.option("--reference", is_flag=True, help="Run on the embedded reference alone. This certifies nobody.")
+@click.option("--sandbox", metavar="TARGET", help=f"One of: {forms(SANDBOX_DRIVERS)}.")
+@click.option("--platform", metavar="TARGET", help=f"One of: {forms(PLATFORM_DRIVERS)}.")
 @click.option("--evidence", metavar="DIR", help="The files of one task, or a folder of many.")
 @click.option("--profile", multiple=True, metavar="NAME", help="Default: those that apply to the targets.")
 @click.option("--only", multiple=True, metavar="ID", help="An id (EXEC-007), a family (EXEC) or a launch item (L4).")
@@ -35,12 +32,15 @@ from sandcert.text import safe
 def command(**given: Any) -> None:
     """Check a sandbox service, a platform or a task's evidence.
 
+    --profile and --only may be repeated, or take several names with commas between.
+
     \b
     Exit status:
-      0    every MUST passed or is waived
-      1    a MUST failed
+      0    every MUST passed, is waived or does not apply
+      1    a MUST failed, or the baseline is out of date
       2    wrong use or configuration
-      3    nothing failed, but a MUST could not be tested
+      3    nothing failed, but a MUST could not be tested,
+           or the reference stood in for your control plane
       130  interrupted
     """
     gc.set_threshold(100_000)  # a run keeps most of what it makes, so frequent collections only cost time

@@ -13,7 +13,8 @@ from sandcert.text import safe
 def command(profile: tuple[str, ...], only: tuple[str, ...], seed: int) -> None:
     """Run each requirement against the faults that it must catch, and show which catches which.
 
-    Exits 1 if a requirement has no witness or lets one through, and 3 if one could not be tried here.
+    Exits 1 if a requirement lets a witness through or fails without one, 2 if it is wrongly written, and 3 if it could
+    not be tried here.
     """
     from sandcert.engine.catalogue import catalogue, pick
     from sandcert.engine.requirement import PROFILES

@@ -25,8 +25,8 @@ SANDBOX_DRIVERS = {
 }
 PLATFORM_DRIVERS = {
     "py": ("python", "py:module:factory"),
-    "http": ("http", "http://HOST"),
-    "https": ("http", "https://HOST"),
+    "http": ("http", "http://HOST[,URL]"),
+    "https": ("http", "https://HOST[,URL]"),
     "sandrpod": ("sandrpod_platform", "sandrpod:URL"),
     "harness": ("harness", "harness"),
 }
@@ -65,10 +65,14 @@ def open_evidence(settings: Settings, folder: Path) -> Any:
     return driver.evidence(settings) if settings.evidence else driver.sample(folder)
 
 
+def forms(table: Mapping[str, tuple[str, str]]) -> str:
+    return ", ".join(form for _, form in table.values())
+
+
 def _driver(target: str, table: Mapping[str, tuple[str, str]], kind: str) -> tuple[ModuleType, str]:
     name, _, argument = target.partition(":")
     if name.lower() not in table:
-        raise UsageError(f"{target!r} is no {kind} target; use one of: {', '.join(form for _, form in table.values())}")
+        raise UsageError(f"{target!r} is no {kind} target; use one of: {forms(table)}")
     module, form = table[name.lower()]
     if not argument.strip() and form.startswith(f"{name.lower()}:"):
         raise UsageError(f"the {kind} target {target!r} is incomplete; write it as {form}")

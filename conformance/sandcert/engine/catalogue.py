@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import cast
 
 from pytest_bdd import parser as gherkin
+from pytest_bdd.exceptions import GherkinParseError
 
 from sandcert.contract.declaration import ASPECTS
 from sandcert.contract.errors import UsageError
@@ -33,8 +34,8 @@ def of_profile(profile: str) -> tuple[Requirement, ...]:
 def catalogue(profiles: Iterable[str] = PROFILES) -> list[Requirement]:
     by_id: dict[str, Requirement] = {}
     for each in (each for profile in profiles for each in of_profile(profile.lower())):
-        if by_id.setdefault(each.id, each) is not each:
-            raise ValueError(f"{each.id} is the id of two scenarios")
+        if (first := by_id.setdefault(each.id, each)) is not each:
+            raise UsageError(f"{each.id} is the id of two scenarios: {first.title!r} and {each.title!r}")
     return list(by_id.values())
 
 
@@ -52,11 +53,14 @@ def pick(requirements: Sequence[Requirement], names: Iterable[str]) -> list[Requ
 
 
 def read_feature(path: Path) -> list[Requirement]:
-    feature = gherkin.FeatureParser(str(path.parent), path.name).parse()
+    try:
+        feature = gherkin.FeatureParser(str(path.parent), path.name).parse()
+    except GherkinParseError as error:
+        raise UsageError(str(error)) from None
     lines = path.read_text(encoding="utf-8").splitlines()
     # The parser keys scenarios by title, and would drop one of two that share it.
     if len(feature.scenarios) != sum(line.lstrip().startswith("Scenario") for line in lines):
-        raise ValueError(f"{path}: two scenarios have the same title")
+        raise UsageError(f"{path}: two scenarios have the same title")
     return [_requirement(scenario, path, lines) for scenario in feature.scenarios.values()]
 
 
@@ -71,8 +75,9 @@ def _requirement(scenario: gherkin.ScenarioTemplate, path: Path, lines: list[str
     unknown = [tag for tag in tags if tag not in (*ids, *_FLAGS) and not tag.startswith(_VALUED)]
     unknown += set(values("about")) - ASPECTS.keys()
     if unknown or len(ids) != 1 or ("MUST" in tags) == ("SHOULD" in tags):
-        problem = f"unknown tags {unknown}" if unknown else "it needs one id, and either @MUST or @SHOULD"
-        raise ValueError(f"{path}:{scenario.line_number}: {problem}")
+        known = f"choose from {', '.join([*sorted(_FLAGS), *_VALUED])}; the aspects are {', '.join(ASPECTS)}"
+        problem = f"unknown tags {unknown}; {known}" if unknown else "it needs one id, and either @MUST or @SHOULD"
+        raise UsageError(f"{path}:{scenario.line_number}: {problem}")
     backgrounds = [scenario.feature.background, scenario.rule and scenario.rule.background]
     starts = [*(each.line_number for each in backgrounds if each), scenario.line_number]
     rows = [row for examples in scenario.examples for row in examples.as_contexts()] or [{}]

@@ -1,13 +1,17 @@
 """What steps judge with. Every failure has one grammar: expected this, observed that."""
 
+import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Generic, TypeVar
 
 from sandcert.contract.errors import Refused, Unavailable, Unsupported
 from sandcert.text import excerpt
 
 T = TypeVar("T")
+BUGS = (NameError, AttributeError, TypeError)
+"""Errors that point to a line of code, not to an answer."""
 _LONGEST = 240
 _FROM_TARGET = "raised_by_target"
 
@@ -51,11 +55,17 @@ def is_targets_fault(error: BaseException) -> bool:
 def show(value: object) -> str:
     """A value in one short line, whatever its size."""
     if isinstance(value, BaseException):
-        return f"{type(value).__name__}: {_cut(str(value))}"
+        return show_with_place(value) if isinstance(value, BUGS) else f"{type(value).__name__}: {_cut(str(value))}"
     if isinstance(value, bytes | str) and len(value) > _LONGEST:
         unit = "bytes" if isinstance(value, bytes) else "characters"
         return f"{excerpt(value, 0, 100)!r} ... {excerpt(value, len(value) - 40, 40)!r} ({len(value):,} {unit})"
     return _cut(repr(value))
+
+
+def show_with_place(error: BaseException) -> str:
+    places = traceback.extract_tb(error.__traceback__)[-1:]
+    where = "".join(f" at {Path(place.filename).name}:{place.lineno}" for place in places)
+    return f"{type(error).__name__}: {_cut(str(error))}{where}"
 
 
 def _cut(text: str) -> str:

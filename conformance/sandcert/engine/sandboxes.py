@@ -12,7 +12,7 @@ from sandcert.contract import capabilities
 from sandcert.contract.declaration import declaration_of
 from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.contract.sandbox import Provider, Sandbox
-from sandcert.engine.checks import show
+from sandcert.engine.checks import BUGS, show
 from sandcert.engine.guard import CLEAN_UP_PATIENCE, Guard, in_background
 
 LIFETIME = 600.0
@@ -64,9 +64,11 @@ class Sandboxes:
         ]:
             raise UsageError(f"what the provider created is not a sandbox: it lacks {', '.join(missing)}")
         try:
-            ran = sandbox.run("true", timeout=10)
+            ran = sandbox.run("true", timeout=10, stdin=b"", cwd=None, env=None)
         except UsageError:
             raise
+        except BUGS as error:
+            raise UsageError(f"the driver's run() does not fit the contract: {show(error)}") from None
         except Exception as error:
             raise Unavailable(f"the preflight could not run a command: {show(error)}") from None
         if not all(isinstance(getattr(ran, name, None), bytes | bytearray) for name in ("stdout", "stderr")):

@@ -4,9 +4,9 @@ The steps are ordinary pytest-bdd steps. They are called from here because pytes
 at a time, and a run is mostly waiting: cases on threads overlap those waits.
 """
 
+import difflib
 import functools
 import inspect
-import traceback
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,7 +14,7 @@ from pytest_bdd.steps import StepFunctionContext, step_function_context_registry
 
 from sandcert.contract.discovery import import_tree
 from sandcert.contract.errors import Unavailable, Unsupported, UsageError
-from sandcert.engine.checks import Mismatch, NotApplicable, NotTested, is_targets_fault, show
+from sandcert.engine.checks import Mismatch, NotApplicable, NotTested, is_targets_fault, show, show_with_place
 from sandcert.engine.requirement import Case, Step
 from sandcert.engine.trial import Trial
 from sandcert.report.model import CaseResult, Failure, Status, StepResult
@@ -36,7 +36,9 @@ def definition(profile: str, step: Step) -> StepFunctionContext:
         each for each in definitions(profile) if each.type in (step.phase, None) and each.parser.is_matching(step.text)
     ]
     if not found:
-        raise LookupError(f"no step definition in {profile} matches: {step.phase} {step.text}")
+        patterns = [each.parser.name for each in definitions(profile) if each.type in (step.phase, None)]
+        nearest = "".join(f"; the nearest is: {each}" for each in difflib.get_close_matches(step.text, patterns, 1, 0))
+        raise LookupError(f"no {step.phase} step of {profile} matches: {step.text}{nearest}")
     # Of several, the longest pattern is the most exact.
     return max(found, key=lambda each: len(each.parser.name))
 
@@ -86,6 +88,8 @@ def _call(context: StepFunctionContext, step: Step, fixtures: dict[str, Any]) ->
     value = context.step_func(**{name: offered[name] for name in wanted if name in offered})
     if context.target_fixture:
         fixtures[context.target_fixture] = value
+    elif isinstance(value, bool):  # a False would otherwise pass
+        raise TypeError(f"the step {context.step_func.__name__} returns its judgement; it must call `expect`")
 
 
 def _verdict(error: Exception, step: Step, trial: Trial) -> tuple[Status, str, Failure | None]:
@@ -101,9 +105,7 @@ def _verdict(error: Exception, step: Step, trial: Trial) -> tuple[Status, str, F
     elif is_targets_fault(error):
         error = Mismatch("the call to succeed", show(error))
     else:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        where = f"{place.filename.rpartition('/')[2]}:{place.lineno}"
-        return "error", f"the suite could not judge the target's answer: {show(error)} at {where}", None
+        return "error", f"the suite could not judge the target's answer: {show_with_place(error)}", None
     failure = Failure(
         step=f"{step.keyword} {step.text}",
         phase=step.phase,

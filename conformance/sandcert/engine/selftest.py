@@ -1,13 +1,16 @@
-"""Shows that each requirement can fail: under its witness fault, the control passes and a Then step fails."""
+"""Shows that each requirement can fail: it passes on the reference, and under its witness fault a Then step fails."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
+from sandcert.contract.errors import UsageError
 from sandcert.engine.bench import Bench
+from sandcert.engine.checks import BUGS
 from sandcert.engine.guard import result_when_done
 from sandcert.engine.requirement import Requirement
-from sandcert.engine.scenario import definitions
+from sandcert.engine.slips import slips
 from sandcert.fixtures.faults import Fault, faults
 from sandcert.report.model import RequirementResult
 from sandcert.settings import Settings
@@ -27,7 +30,7 @@ class Finding:
 class Selftest:
     def __init__(self, requirements: Sequence[Requirement], seed: int = 0) -> None:
         self.findings: list[Finding] = []
-        self.total = sum(len(each.witnesses) or 1 for each in requirements)
+        self.total = sum(len(each.witnesses) for each in requirements)
         self._requirements = requirements
         self._settings = Settings(reference=True, seed=seed, max_sandboxes=8)
         self._pool = ThreadPoolExecutor(AT_ONCE)
@@ -35,17 +38,16 @@ class Selftest:
         self._closed = False
 
     def run(self) -> list[Finding]:
+        if mistakes := [f"\n  {each.id}: {slip}" for each in self._requirements for slip in slips(each)]:
+            raise UsageError(f"some requirements cannot be tried:{''.join(mistakes)}")
+        # One that fails whatever the target would catch every fault.
+        for result in self._results(self._requirements, lambda sound: sound):
+            if result.status == "fail":
+                self.findings.append(Finding(result.id, "(none)", f"it fails on the sound reference: {result.reason}"))
         work: dict[Fault, list[Requirement]] = {}
         for each in sorted(self._requirements, key=lambda each: not each.slow):
-            definitions(each.profile)  # imported here, on one thread
-            known = faults(each.profile)
-            if not each.witnesses:
-                self.findings.append(Finding(each.id, "", "it has no witness"))
             for name in each.witnesses:
-                if name in known:
-                    work.setdefault(known[name], []).append(each)
-                else:
-                    self.findings.append(Finding(each.id, name, "there is no such fault"))
+                work.setdefault(faults(each.profile)[name], []).append(each)
         # The clock hook can set the time zone, which all benches of this process share.
         clocked = [fault for fault, own in work.items() if any("clock" in each.needs for each in own)]
         in_turn = self._pool.submit(self._try_in_turn, {fault: work[fault] for fault in clocked})
@@ -66,16 +68,22 @@ class Selftest:
             self._try(fault, requirements)
 
     def _try(self, fault: Fault, requirements: list[Requirement]) -> None:
-        with Bench(self._settings, fault.apply) as bench:
+        self.findings += [_judge(result, fault) for result in self._results(requirements, fault.apply)]
+
+    def _results(self, requirements: Sequence[Requirement], alter: Callable[[Any], Any]) -> list[RequirementResult]:
+        with Bench(self._settings, alter) as bench:
             self._benches.add(bench)
             if self._closed:
                 bench.stop()
             bench.start(requirements)
-            self.findings += [_judge(bench.result(each), fault) for each in requirements]
+            results = [bench.result(each) for each in requirements]
         self._benches.discard(bench)
+        return results
 
 
 def _judge(result: RequirementResult, fault: Fault) -> Finding:
+    if result.failure and any(f"{bug.__name__}: " in result.failure.observed for bug in BUGS):
+        return Finding(result.id, fault.name, f"the fault itself has a bug: {result.failure.observed}")
     if any(case.failure and case.failure.phase == "then" for case in result.cases):
         return Finding(result.id, fault.name)
     if result.status == "pass":
