@@ -29,6 +29,14 @@ def busy_cores() -> Iterator[None]:
             spinner.wait()
 
 
+def survivors(processes: set[psutil.Process], within: float = 5) -> list[psutil.Process]:
+    """Not `wait_procs`, which fails where a process's id has passed to a thread."""
+    deadline = time.monotonic() + within
+    while (living := [each for each in processes if each.is_running()]) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return living
+
+
 def one_run(target: list[str], seed: int) -> tuple[dict, list[str]]:
     """The report, and what was left behind."""
     with tempfile.TemporaryDirectory() as out, tempfile.TemporaryDirectory() as temporary:
@@ -42,7 +50,7 @@ def one_run(target: list[str], seed: int) -> tuple[dict, list[str]]:
                 descendants.update(psutil.Process(process.pid).children(recursive=True))
             time.sleep(1)
         report = json.loads(Path(out, "report.json").read_text())
-        left = [*psutil.wait_procs(descendants, 5)[1], *Path(temporary).iterdir(), *report["run"]["left_behind"]]
+        left = [*survivors(descendants), *Path(temporary).iterdir(), *report["run"]["left_behind"]]
         return report, list(map(str, left))
 
 
