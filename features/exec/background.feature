@@ -8,7 +8,7 @@ Feature: Background processes
   @EXEC-080 @MUST @witness:waits-for-detached-children
   Scenario: A command returns without waiting for a child that has let go of its streams
     This is how an agent starts a server.
-    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    Given a script "@tick" that adds to the file it is given ten times a second
     When it runs `sh @tick @child </dev/null >/dev/null 2>&1 & echo started; exit 3`
     Then the exit code is 3
     And it prints "started"
@@ -23,7 +23,7 @@ Feature: Background processes
   @EXEC-082 @MUST @slow @about:timeout @witness:time-out-kills-every-process
   Scenario: A child that outlives its command is not ended later by a time-out
     A server that dies a while after it was seen to be up fails far from the cause.
-    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    Given a script "@tick" that adds to the file it is given ten times a second
     And it has run `sh @tick @first </dev/null >/dev/null 2>&1 &`
     And it has run `sh @tick @second </dev/null >/dev/null 2>&1 &` with a time-out of 1 second
     And the target lets a child outlive its command, so that "@first" grows
@@ -33,7 +33,7 @@ Feature: Background processes
   @EXEC-086 @MUST @slow @about:files @witness:next-command-kills-leftovers
   Scenario: A child that outlives its command is not ended by the next command
     The next command is the client that the server was started for.
-    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    Given a script "@tick" that adds to the file it is given ten times a second
     And it has run `: > @child; sh @tick @child </dev/null >/dev/null 2>&1 &`
     And the target lets a child outlive its command, so that reads show "@child" growing
     When it runs `true`
@@ -44,7 +44,7 @@ Feature: Background processes
     A server that was started the usual way is reported as up, and is dead. A target that ends such children on purpose
     declares background_lifetime.
     Given the target declares no background_lifetime under 60 seconds
-    And a script "@tick" that adds to the file it is given ten times a second, for a minute
+    And a script "@tick" that adds to the file it is given ten times a second
     And it has run this, which waits for "@plain", "@immune", "@daemon" before it ends:
       """
       sh @tick @plain </dev/null >/dev/null 2>&1 &
@@ -73,7 +73,7 @@ Feature: Background processes
     @EXEC-084 @MUST @slow @witness:default-time-out-kills-background @witness:waiting-kills-the-process
     Scenario: It outlasts a wait and the default time-out
       A server is started in the background so that no time-out applies. A target that has one must declare it.
-      Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+      Given a script "@tick" that adds to the file it is given ten times a second
       And it has started `sh @tick @server`, which has made "@server"
       When the caller waits 0.2 seconds for it
       And the target's default time-out for commands passes, or 1 second if it declares none
@@ -83,7 +83,7 @@ Feature: Background processes
     @EXEC-085 @MUST @slow @witness:kill-does-nothing
     Scenario: Killing it ends it
       A process that was stopped must stop, and must not be reported as a success.
-      Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+      Given a script "@tick" that adds to the file it is given ten times a second
       And it has started `exec sh @tick @server`, which has made "@server"
       When the caller kills it, and waits for it
       Then the command fails

@@ -39,7 +39,7 @@ Feature: Terminals
   @EXEC-104 @MUST @slow @witness:closed-terminal-runs-on
   Scenario: Closing a terminal ends the program in front
     Otherwise each closed browser tab leaves a shell behind.
-    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    Given a script "@tick" that adds to the file it is given ten times a second
     And `sh @tick @front` was typed, and has made "@front"
     When the terminal is closed
     Then "@front" stops growing

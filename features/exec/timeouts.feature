@@ -42,7 +42,7 @@ Feature: Time-outs
   @EXEC-073 @MUST @slow @witness:command-outlives-its-time-out @witness:time-out-kills-only-the-shell
   Scenario: A time-out ends the command and all its descendants
     What runs on unseen keeps writing to the files that the next command works on.
-    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    Given a script "@tick" that adds to the file it is given ten times a second
     When this runs into a time-out of 1 second, having made "@child", "@grandchild", "@piped", "@stubborn", "@shell":
       """
       sh @tick @child &
@@ -57,7 +57,7 @@ Feature: Time-outs
   @EXEC-074 @MUST @slow @witness:time-out-kills-only-the-group
   Scenario: A time-out also ends descendants in a process group or session of their own
     Test runners, build tools and `timeout` start their children so. They are still part of the command's process tree.
-    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    Given a script "@tick" that adds to the file it is given ten times a second
     And it has run `command -v setsid`
     When this runs into a time-out of 1 second, having made "@session", "@below":
       """
@@ -71,7 +71,7 @@ Feature: Time-outs
   @EXEC-113 @SHOULD @slow @witness:time-out-kills-only-the-shell
   Scenario: A time-out also ends a descendant that has lost its parent
     It has left the process tree, though not the process group, and writes on all the same.
-    Given a script "@tick" that adds to the file it is given ten times a second, for a minute
+    Given a script "@tick" that adds to the file it is given ten times a second
     When this runs into a time-out of 1 second, having made "@orphan":
       """
       (sh @tick @orphan >/dev/null 2>&1 &)
@@ -110,7 +110,7 @@ Feature: Time-outs
       """
     Then it is reported as timed out
     And `cat @log; : > @go` prints "once"
-    And the command that was under way prints "unharmed", if it had not given up waiting
+    And the command that was under way prints "unharmed"
 
   @EXEC-078 @MUST @slow @witness:time-out-lingers
   Scenario: A time-out is for one command only

@@ -1,25 +1,26 @@
 """The capability `stream`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.capabilities import Streams
 from sandcert.contract.sandbox import Result, Sandbox
-from sandcert.engine.checks import Outcome, attempt
-from sandcert.engine.guard import in_background
+from sandcert.engine.checks import Outcome, expect
 from sandcert.engine.trial import Trial
 from sandcert.steps.exec.commands import Ran, Row, command_of, label
 from sandcert.steps.exec.judging import judge
-from sandcert.steps.sandbox.overlap import takes_calls, until
+from sandcert.steps.exec.timeouts import to_its_time_out
+from sandcert.steps.sandbox.overlap import comes_true, hold
 from sandcert.steps.sandbox.shell import AMPLE, data_of, own, sh
 from sandcert.steps.sandbox.tables import attempt_each, naming, records, width
 
 Pieces = dict[str, list[bytes]]
 
 
-def stream(sandbox: Sandbox, command: str, pieces: Pieces, timeout: float = AMPLE) -> Result:
+def stream(sandbox: Sandbox, pieces: Pieces, command: str, timeout: float = AMPLE) -> Result:
     out, err = pieces.setdefault("stdout", []), pieces.setdefault("stderr", [])
     return cast(Streams, sandbox).stream(command, timeout=timeout, on_stdout=out.append, on_stderr=err.append)
 
@@ -32,7 +33,7 @@ def keep_pieces() -> dict[str, Pieces]:
 @when("it streams each of these:", target_fixture="rows")
 def streams_each(trial: Trial, sandbox: Sandbox, pieces: dict[str, Pieces], datatable: list[list[str]]) -> Ran:
     def one(row: Row) -> Result:
-        return stream(sandbox, command_of(trial, row["command"]), pieces.setdefault(row["command"], {}))
+        return stream(sandbox, pieces.setdefault(row["command"], {}), command_of(trial, row["command"]))
 
     return attempt_each(one, records(datatable), width(trial))
 
@@ -52,15 +53,14 @@ def pieces_add_up(trial: Trial, rows: Ran, pieces: dict[str, Pieces]) -> None:
     target_fixture="ran",
 )
 def streams_live(trial: Trial, sandbox: Sandbox, first: str, then: str) -> Outcome[Result]:
-    takes_calls(trial, 2)
     pieces: Pieces = {"stdout": []}
-    command = own(trial, f"{first}; {until('@seen')} && {then}")
-    running = in_background(lambda: attempt(lambda: stream(sandbox, command, pieces)))
-    trial.eventually(lambda: pieces["stdout"] or running.done(), AMPLE)
+    running = hold(trial, partial(stream, sandbox, pieces), first, "@seen", then)
+    arrived = comes_true(trial, lambda: pieces["stdout"] or running.done())
+    expect(arrived, "output while the command runs", f"none within {AMPLE:g} s")
     sh(sandbox, own(trial, ": > @seen"))
     return running.result()
 
 
 @when(parsers.re(r"it streams `(?P<command>.*)` with a time-out of (?P<seconds>[\d.]+) seconds?"), target_fixture="ran")
 def streams_with_timeout(trial: Trial, sandbox: Sandbox, command: str, seconds: str) -> Outcome[Result]:
-    return attempt(lambda: stream(sandbox, own(trial, command), {}, float(seconds)))
+    return to_its_time_out(partial(stream, sandbox, {}, own(trial, command)), float(seconds))

@@ -11,9 +11,11 @@ from sandcert.engine.trial import Trial
 from sandcert.steps.sandbox.overlap import until
 from sandcert.steps.sandbox.shell import AMPLE, own, printf, sh
 
-_TICKER = b'n=0; while [ -e "$0" ] && [ $((n += 1)) -le 600 ]; do echo >> "$1"; sleep 0.1; done'
-_QUIET = 0.6
+_TICKER = b'n=0; while [ -e "$0" ] && [ $((n += 1)) -le 6000 ]; do echo >> "$1"; sleep 0.1; done'
+_WATCH = "for n in 1 2 3 4 5 6; do sleep 0.1; done"
+"""Six turns of a ticker's own work, so that whatever slows a ticker lengthens the watch as much."""
 _PATIENCE = 5.0
+_FIRST_TICK = 2.0
 _MOMENT = 0.3
 """What a target that ends a command's children may need to do so."""
 _ENDS_CHILDREN = "the target ends a command's children with the command"
@@ -23,7 +25,7 @@ def names_in(files: str) -> str:
     return " ".join(re.findall(r'"([^"]+)"', files))
 
 
-@given('a script "@tick" that adds to the file it is given ten times a second, for a minute')
+@given('a script "@tick" that adds to the file it is given ten times a second')
 def ticker(trial: Trial, sandbox: Sandbox) -> None:
     sh(sandbox, f"{printf(_TICKER)} > {own(trial, '@tick')}")
     # Removing the script ends whatever still ticks.
@@ -34,7 +36,7 @@ def growing(trial: Trial, sandbox: Sandbox, files: str) -> list[str]:
     """Those of the files that grow while they are watched."""
     names = own(trial, names_in(files))
     sizes = f"for name in {names}; do cat $name 2>/dev/null | wc -c; done"
-    seen = sh(sandbox, f"{sizes}; sleep {_QUIET}; {sizes}").split()
+    seen = sh(sandbox, f"{sizes}; {_WATCH}; {sizes}").split()
     written = names_in(files).split()
     return [name for name, before, after in zip(written, seen, seen[len(written) :], strict=False) if before != after]
 
@@ -91,9 +93,10 @@ def outlives(trial: Trial, sandbox: Sandbox, files: str) -> None:
 
 @given(parsers.re(r'the target lets a child outlive its command, so that reads show "(?P<file>[^"]+)" growing'))
 def outlives_unwatched(trial: Trial, sandbox: Sandbox, file: str) -> None:
-    def after(seconds: float) -> bytes | None:
-        trial.sleep(seconds)
+    def read() -> bytes | None:
         return attempt(lambda: sandbox.read(own(trial, file))).result
 
-    if after(_MOMENT) == after(_QUIET):
+    trial.sleep(_MOMENT)
+    before = read()
+    if not trial.eventually(lambda: read() != before, _FIRST_TICK):
         raise NotApplicable(_ENDS_CHILDREN)

@@ -1,6 +1,7 @@
 """Time-outs. A busy machine delays a command and never hurries it, so each check leans one way only."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,6 +19,7 @@ from sandcert.steps.sandbox.shell import AMPLE, own, sh, succeeded, told
 from sandcert.steps.sandbox.tables import attempt_each, naming, records, width
 
 _CLOCK_SLACK = 0.1
+_LONG_STALL = 5.0
 _STRETCHES = (1, 4, 12)
 _ROUND_TRIPS = 3
 """What starting a command, asking it to stop and killing it may take, in commands that do nothing."""
@@ -34,31 +36,35 @@ class Timed:
 Timings = list[tuple[Row, Outcome[Timed]]]
 
 
-def _time_each(trial: Trial, sandbox: Sandbox, rows: list[dict[str, str]], at_once: int) -> Timings:
+@when(
+    parsers.re("it runs each of these with its time-out(?P<beside>, while `true` is timed beside them)?:"),
+    target_fixture="timings",
+)
+def runs_each_timed(trial: Trial, sandbox: Sandbox, beside: str | None, datatable: list[list[str]]) -> Timings:
+    """Without `true` beside them, only the stalls of this machine are excused."""
+
     def timed(row: Row) -> Timed:
         began = time.monotonic()
         return Timed(run_row(trial, sandbox, row, float(row["time-out"])), time.monotonic() - began)
 
-    return attempt_each(timed, rows, at_once)
-
-
-@when("it runs each of these with its time-out:", target_fixture="timings")
-def runs_each_timed(trial: Trial, sandbox: Sandbox, datatable: list[list[str]]) -> Timings:
-    return _time_each(trial, sandbox, records(datatable), width(trial))
-
-
-@when("it runs each of these with its time-out, while `true` is timed beside them:", target_fixture="timings")
-def runs_each_beside_pulse(trial: Trial, sandbox: Sandbox, datatable: list[list[str]]) -> Timings:
-    spare = width(trial) - 1
+    beats = bool(beside) and width(trial) > 1
     timings, slowest = beside_pulse(
-        lambda: _time_each(trial, sandbox, records(datatable), spare or 1),
-        lambda: spare and attempt(lambda: sandbox.run("true", timeout=AMPLE)),
+        lambda: attempt_each(timed, records(datatable), width(trial) - beats),
+        lambda: beats and attempt(lambda: sandbox.run("true", timeout=AMPLE)),
     )
-    trial.observe(f"the slowest `true` took {slowest:.2f} s")
+    trial.observe(f"the longest delay beside them was {slowest:.2f} s")
     return [
         (row, Outcome(replace(outcome.result, excused=_ROUND_TRIPS * slowest)) if outcome.result else outcome)
         for row, outcome in timings
     ]
+
+
+def to_its_time_out(run: Callable[..., Result], timeout: float) -> Outcome[Result]:
+    """For a command that outlasts its time-out by far. A stall of this machine also holds up a driver's timer."""
+    outcome, stall = beside_pulse(lambda: attempt(lambda: run(timeout=timeout)), lambda: None)
+    if outcome.result and not outcome.result.timed_out and stall > _LONG_STALL:
+        raise NotTested(f"this machine stood still for {stall:.0f} s, in which the command may have finished")
+    return outcome
 
 
 def _load_explains(row: Row, timed: Timed) -> bool:
@@ -106,8 +112,7 @@ def times_out(trial: Trial, sandbox: Sandbox, seconds: str, files: str, docstrin
     """The files show that the command got under way. If it did not, it gets more time."""
     names = own(trial, names_in(files))
     for stretch in _STRETCHES:
-        command = partial(sandbox.run, own(trial, docstring), timeout=float(seconds) * stretch)
-        outcome = attempt(command)
+        outcome = to_its_time_out(partial(sandbox.run, own(trial, docstring)), float(seconds) * stretch)
         look = attempt(partial(sandbox.run, f"ls {names}", timeout=AMPLE))
         if outcome.error or look.error or look.value().exit_code == 0:
             return outcome
@@ -127,11 +132,6 @@ def holds(ran: Outcome[Result], stream: str, written: str) -> None:
     kept = getattr(result, stream)
     cut = result.truncated and len(wanted) > NEVER_CUT and (wanted[:16] in kept or wanted[-16:] in kept)
     expect(wanted in kept or cut, f"{stream} to hold {written}", told(result))
-
-
-@when(parsers.re(r"it runs `(?P<command>.*)` with a time-out of (?P<seconds>[\d.]+) seconds?"), target_fixture="ran")
-def runs_with_timeout(trial: Trial, sandbox: Sandbox, command: str, seconds: str) -> Outcome[Result]:
-    return attempt(lambda: sandbox.run(own(trial, command), timeout=float(seconds)))
 
 
 @given(parsers.re(r"it has run `(?P<command>.*)` with a time-out of (?P<seconds>[\d.]+) seconds?"))

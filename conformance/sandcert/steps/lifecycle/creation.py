@@ -41,11 +41,6 @@ def is_alive(sandbox: Sandbox) -> None:
     expect(sandbox.alive(), "alive() to be true", "false")
 
 
-@when(parsers.re(r"it runs `(?P<command>.*)` with a time-out of (?P<seconds>\d+) seconds?"))
-def runs_into_time_out(sandbox: Sandbox, command: str, seconds: str) -> None:
-    attempt(lambda: sandbox.run(command, timeout=int(seconds)))
-
-
 @when("it runs each of these, however they end:")
 def runs_each(sandbox: Sandbox, datatable: list[list[str]]) -> None:
     for command in listed(datatable):

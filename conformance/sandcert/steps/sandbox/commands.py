@@ -34,6 +34,11 @@ def runs(trial: Trial, sandbox: Sandbox, command: str) -> Outcome[Result]:
     return attempt(lambda: sandbox.run(own(trial, command), timeout=AMPLE))
 
 
+@when(parsers.re(r"it runs `(?P<command>.*)` with a time-out of (?P<seconds>[\d.]+) seconds?"), target_fixture="ran")
+def runs_with_timeout(trial: Trial, sandbox: Sandbox, command: str, seconds: str) -> Outcome[Result]:
+    return attempt(lambda: sandbox.run(own(trial, command), timeout=float(seconds)))
+
+
 @when("it runs:", target_fixture="ran")
 def runs_script(trial: Trial, sandbox: Sandbox, docstring: str) -> Outcome[Result]:
     return runs(trial, sandbox, docstring)
