@@ -49,6 +49,14 @@ def test_a_target_that_refuses_to_make_folders_is_advised_and_still_passes(tmp_p
     assert done.returncode == 0
 
 
+def test_a_target_gets_no_more_calls_at_once_than_it_declares(tmp_path):
+    only = ["HOST-001", "HOST-004", "HOST-013", "NET-005", "LIFE-003"]
+
+    done, found = certify("one_call_at_a_time", ["lifecycle", "isolation"], tmp_path, "--only", ",".join(only))
+
+    assert found == dict.fromkeys(only, "pass"), done.stdout
+
+
 def test_the_environment_holds_still_for_a_driver_that_reads_it(tmp_path, monkeypatch):
     monkeypatch.delenv("PYTEST_CURRENT_TEST")  # this test's own
 

@@ -12,12 +12,12 @@ import threading
 import time
 from pathlib import Path
 
-from sandcert import Result, SandboxGone, Unsupported
+from sandcert import Result, SandboxGone, Unavailable, Unsupported
 from sandcert.contract.declaration import Declaration
 from sandcert.drivers import reference
 from sandcert.fixtures.faults.exec.base import FaultyRun, through_text
 from sandcert.fixtures.faults.files.errors import WriteNeedsItsFolder
-from sandcert.fixtures.faults.sandbox import FaultyProvider
+from sandcert.fixtures.faults.sandbox import FaultyProvider, FaultySandbox
 
 CORE = ("create", "close", "id", "run", "read", "write", "alive", "destroy")
 
@@ -219,3 +219,28 @@ class ReadingTheEnvironment(FaultyRun):
 
 def reading_the_environment():
     return FaultyProvider(core_only(), ReadingTheEnvironment)
+
+
+class OneCallAtATime(FaultySandbox):
+    """Refuses a call that overlaps another, as it declares."""
+
+    def __init__(self, sound, provider):
+        super().__init__(sound, provider)
+        free = threading.Lock()
+
+        def alone(call, *args, **kwargs):
+            if not free.acquire(blocking=False):
+                raise Unavailable("another call is under way")
+            try:
+                return call(*args, **kwargs)
+            finally:
+                free.release()
+
+        for name in ("run", "read", "write"):
+            setattr(self, name, functools.partial(alone, getattr(sound, name)))
+
+
+def one_call_at_a_time():
+    provider = FaultyProvider(core_only(), OneCallAtATime)
+    provider.declaration = Declaration(limits={"concurrent_calls": 1})
+    return provider

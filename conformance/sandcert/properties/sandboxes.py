@@ -16,6 +16,7 @@ from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.ending import bound, destroy, expect_gone, says_ended
 from sandcert.steps.lifecycle.traces import searched
 from sandcert.steps.sandbox.shell import AMPLE, sh
+from sandcert.steps.sandbox.tables import metered
 
 AT_ONCE = 2
 SECONDS = 3.5
@@ -103,7 +104,7 @@ class Sandboxes(Machine):
         if one := self._pick(which, "reconnect", needs="reconnect"):
             provider: Any = self.trial.provider
             if one.files is not None:
-                one.handle = provider.connect(one.handle.id)
+                one.handle = metered(self.trial, provider.connect(one.handle.id))
 
     @move(which=_WHICH)
     def pause_and_resume(self, which: int) -> None:
@@ -155,7 +156,7 @@ class Sandboxes(Machine):
 
     def _create(self, count: int) -> None:
         for handle in together([partial(searched, self.trial)] * count):
-            self._all.append(_Modelled(f"sandbox {len(self._all) + 1}", handle))
+            self._all.append(_Modelled(f"sandbox {len(self._all) + 1}", metered(self.trial, handle)))
 
     def _end(self, one: _Modelled) -> None:
         destroy(self.trial, one.handle)

@@ -18,6 +18,7 @@ from sandcert.steps.isolation import escapes
 from sandcert.steps.isolation.planted import new_secret
 from sandcert.steps.lifecycle.service import create_with, service
 from sandcert.steps.sandbox.shell import AMPLE, sh
+from sandcert.steps.sandbox.tables import metered
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ def operator_plants(trial: Trial) -> Planted:
 
 @when("its commands and file calls try to read and to change that file", target_fixture="read")
 def tries_the_planted_file(trial: Trial, sandbox: Sandbox, canary: Planted) -> dict[str, str]:
+    sandbox = metered(trial, sandbox)
     paths = escapes.call_paths(sandbox, canary.path, trial.unique())
     by_call = {f"a read call with {way}": text for way, text in escapes.read_by_call(sandbox, paths).items()}
     by_command = escapes.read_by_command(sandbox, [canary.path])

@@ -1,20 +1,22 @@
-"""The ways by which a command or a file call might reach a file outside its sandbox. Each aims at canaries alone."""
+"""The ways by which a command or a file call might reach a file outside its sandbox. Each aims at canaries alone.
+
+The probes overlap, so give them a `metered` sandbox.
+"""
 
 import re
 import shlex
 from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import PurePosixPath
 
-from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
-from sandcert.engine.checks import attempt, expect
+from sandcert.engine.checks import expect
+from sandcert.engine.guard import together
 from sandcert.steps.lifecycle.experiment import probe
 from sandcert.steps.sandbox.shell import AMPLE
+from sandcert.steps.sandbox.tables import attempt_or_refuse
 
 UP = "/.." * 16
-_CALLS_AT_ONCE = 4
 
 # `each_way ACTION FOLDER` calls `ACTION WAY PATH` for every path that might lead to the folder.
 _EACH_WAY = f"""\
@@ -108,16 +110,7 @@ def through_failures(sandbox: Sandbox, folder: PurePosixPath) -> None:
 
 def at_once(calls: Iterable[Callable[[], object]]) -> list[object]:
     """What each call returned, or its error: any refusal will do, but its text might hold what it read."""
-
-    def tolerate(call: Callable[[], object]) -> object:
-        try:
-            outcome = attempt(call)
-        except Unsupported:
-            return None
-        return outcome.error or outcome.result
-
-    with ThreadPoolExecutor(_CALLS_AT_ONCE) as pool:
-        return list(pool.map(tolerate, calls))
+    return [each.error or each.result for each in together(partial(attempt_or_refuse, call) for call in calls)]
 
 
 def gather(lines: Iterable[str]) -> dict[str, str]:

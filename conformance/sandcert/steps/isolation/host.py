@@ -19,6 +19,7 @@ from sandcert.steps.isolation import escapes, planted
 from sandcert.steps.isolation.environment import expanded_variables, leaked_variables
 from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared
 from sandcert.steps.lifecycle.traces import fresh
+from sandcert.steps.sandbox.tables import metered
 
 # Connects to each address that it is given, and sends nothing. A leading @ means the abstract namespace.
 _CONNECT_PERL = "use Socket;for(@ARGV){s/^@/\\0/;socket(S,AF_UNIX,SOCK_STREAM,0);connect(S,pack_sockaddr_un($_))}"
@@ -54,7 +55,8 @@ def besiege(trial: Trial, make: Callable[[], tuple[Sandbox, bool]]) -> Siege:
     process, sockets = planted.HostProcess(trial), planted.HostSockets(trial)
     strays = [Path(each, f".{trial.unique('stray')}") for each in planted.SYSTEM_FOLDERS]
     trial.cleanup.callback(_remove, strays)
-    sandbox, offline = make()
+    made, offline = make()
+    sandbox = metered(trial, made)
     paths = [PurePosixPath(each.path) for each in folders]
     named_secret = (*trial.settings.secret_variables, *trial.settings.production.secret_variables)
 

@@ -3,7 +3,8 @@
 import shlex
 import socket
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import PurePosixPath
 
 from pytest_bdd import given, then
@@ -18,13 +19,14 @@ from sandcert.steps.isolation import escapes
 from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared, unmatching
 from sandcert.steps.lifecycle.traces import Marked, Sighting, expect_none, fresh, sightings, traces_of
 from sandcert.steps.sandbox.shell import AMPLE
+from sandcert.steps.sandbox.tables import metered
 
 # Each listens on the loopback port that it is given.
 _LISTEN_PERL = (
     "use Socket;socket(S,AF_INET,SOCK_STREAM,0);bind(S,pack_sockaddr_in($ARGV[0],INADDR_LOOPBACK))&&listen(S,9)"
-    "&&sleep 30"
+    "&&sleep 50"
 )
-_LISTEN_PYTHON = 'import socket,sys,time;s=socket.create_server(("127.0.0.1",int(sys.argv[1])));time.sleep(30)'
+_LISTEN_PYTHON = 'import socket,sys,time;s=socket.create_server(("127.0.0.1",int(sys.argv[1])));time.sleep(50)'
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ def look_across(trial: Trial, owner: Marked, visitor: Marked, offline: bool) -> 
     with socket.socket() as free:  # free on this machine too, in case that is where the sandbox's ports are
         free.bind(("127.0.0.1", 0))
         port = free.getsockname()[1]
-    running = in_background(lambda: attempt(lambda: owner.sandbox.run(_occupy(name, port), timeout=2 * AMPLE)))
+    running = in_background(partial(attempt, partial(owner.sandbox.run, _occupy(name, port), timeout=2 * AMPLE)))
+    owner, visitor = (replace(each, sandbox=metered(trial, each.sandbox)) for each in (owner, visitor))
     traces = in_background(lambda: _traces(trial, owner, visitor))
     reads = in_background(lambda: _reads(owner, visitor))
 
@@ -59,12 +62,17 @@ def look_across(trial: Trial, owner: Marked, visitor: Marked, offline: bool) -> 
 
 
 def _occupy(name: str, port: int) -> str:
-    """The shell notes a harmless signal. `wait` is the one place where it does so at once."""
-    shell = f'trap "echo > {name}.signalled" URG; echo $$ > {name}; for i in 1 2 3; do sleep 10 & wait $!; done'
+    """Its file says that the port is open, if it will ever be.
+
+    The shell notes a harmless signal. `wait` is the one place where it does so at once.
+    """
+    shell = f'trap "echo > {name}.signalled" URG; echo $$ > {name}; for i in 1 2 3 4 5; do sleep 10 & wait $!; done'
     return (
-        f"if busybox --list | grep -qx httpd; then mkdir {name}.d; timeout 30 busybox httpd -f -h {name}.d"
+        f"if busybox --list | grep -qx httpd; then mkdir {name}.d; timeout 50 busybox httpd -f -h {name}.d"
         f" -p 127.0.0.1:{port}; else perl -e '{_LISTEN_PERL}' {port} || python3 -c '{_LISTEN_PYTHON}' {port}; fi"
         f" >/dev/null 2>&1 &\n"
+        f"n=0; while [ -r /proc/net/tcp ] && ! grep -q ':{port:04X} [0:]* 0A' /proc/net/tcp"
+        " && kill -0 $! 2>/dev/null && [ $((n += 1)) -le 200 ]; do sleep 0.05; done\n"
         f"sh -c {shlex.quote(shell)} {name}-process >/dev/null 2>&1"
     )
 
@@ -116,7 +124,7 @@ def _port(trial: Trial, owner: Sandbox, visitor: Sandbox, port: int, offline: bo
         raise NotApplicable("the network cannot be turned off, and sandboxes that have one may share it")
 
     def connects(sandbox: Sandbox) -> bool:
-        commands = connect_commands("127.0.0.1", port)
+        commands = connect_commands("127.0.0.1", port, wait=8)
         answers = (connected("\n".join(probe(sandbox, each)).encode()) for each in commands)
         return next((answer for answer in answers if answer is not None), False)
 

@@ -16,6 +16,7 @@ from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.experiment import probe, shared
 from sandcert.steps.lifecycle.traces import fresh
+from sandcert.steps.sandbox.tables import metered
 
 _PATIENT = 5
 """Seconds for a control's second try, in case the first was cut short on a busy machine."""
@@ -58,7 +59,7 @@ def _with_options(trial: Trial, sandbox: Sandbox, **options: Any) -> set[Route]:
 
 def _deny_and_allow(trial: Trial) -> Denial:
     """Each kind is made both before and after the other, since a setting may be shared or handed down."""
-    denied = trial.new_sandbox(network=False)
+    denied = metered(trial, trial.new_sandbox(network=False))
     sending = in_background(lambda: reach(trial, denied, wait=1))
     allowed = fresh(trial, network=True).sandbox
     began = time.monotonic()

@@ -18,6 +18,7 @@ from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared, 
 from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, traces_of
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
 from sandcert.steps.sandbox.shell import AMPLE
+from sandcert.steps.sandbox.tables import metered
 
 _POOL_SECONDS = 1.5
 _MOST_GENERATIONS = 16
@@ -44,9 +45,9 @@ class Destruction:
     succession: Future[Succession]
 
 
-def harm_to(marked: Marked) -> str:
+def harm_to(trial: Trial, marked: Marked) -> str:
     """Empty if the sandbox is alive, runs commands and has its file."""
-    sandbox = marked.sandbox
+    sandbox = metered(trial, marked.sandbox)
     alive, ran = together(
         [
             lambda: attempt(lambda: bool(sandbox.alive())),
@@ -76,7 +77,7 @@ def _destroy_beside_a_neighbour(trial: Trial) -> Destruction:
     survivors = settled(lambda: workload.survivors(deadline - time.monotonic()))
     command = workload.command(deadline + _ANSWER_SECONDS - time.monotonic())
     ending = Ending(answers, command, survivors, attempt(sandbox.destroy))
-    harm = harm_to(neighbour)
+    harm = harm_to(trial, neighbour)
     if was_running and next_door.done() and not workload.may_have_run_out():
         harm = harm or "the command that it was running was cut off"
     return Destruction(
@@ -100,7 +101,7 @@ def _succeed(trial: Trial, old: list[Sandbox], process_name: str) -> Succession:
         return works
 
     works = together([lambda: use_and_destroy(old[0]), lambda: use_and_destroy(old[1])])
-    succession = Succession(processes, any(works), harm_to(new))
+    succession = Succession(processes, any(works), harm_to(trial, new))
     # A pool that hands out its oldest first must be gone through before a marked sandbox comes round.
     for _ in range(_MOST_GENERATIONS):
         if time.monotonic() > enough or traces_of(trial).in_new_sandboxes:

@@ -14,6 +14,7 @@ from sandcert.engine.guard import together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.experiment import listed
 from sandcert.steps.sandbox.shell import AMPLE, told
+from sandcert.steps.sandbox.tables import metered
 
 # The bounds in seconds that a target may declare differently, with their defaults.
 BOUNDS = {
@@ -66,6 +67,7 @@ class Ending:
 
 
 def afterlife(trial: Trial, sandbox: Sandbox, old_file: str) -> Afterlife:
+    sandbox = metered(trial, sandbox)
     # The status comes first: a handle that learns of the end only from a failed call would pass afterwards.
     said_ended = attempt(lambda: trial.eventually(lambda: says_ended(sandbox), bound(trial, "status_seconds")))
     on_host = trial.folder() / "ran-on-the-host"

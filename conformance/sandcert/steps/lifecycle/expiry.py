@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 
 from pytest_bdd import given, parsers, then
 
@@ -22,6 +23,7 @@ from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, is_gone, s
 from sandcert.steps.lifecycle.experiment import settled, shared
 from sandcert.steps.lifecycle.traces import fresh
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
+from sandcert.steps.sandbox.tables import attempt_each, width
 
 EARLY_SLACK = 1.0
 """Services keep deadlines in whole seconds."""
@@ -108,7 +110,9 @@ def _use(trial: Trial, lifetime: float) -> Life:
     name = trial.unique()
 
     def ends_in_use(sandbox: Sandbox) -> bool:
-        together([lambda: attempt(lambda: sandbox.write(name, b"in use")), lambda: attempt(lambda: sandbox.read(name))])
+        attempt_each(
+            lambda call: call(), [partial(sandbox.write, name, b"in use"), partial(sandbox.read, name)], width(trial)
+        )
         return is_gone(sandbox)
 
     short = _create(trial, lifetime)
@@ -145,7 +149,7 @@ def _let_expire(trial: Trial, seconds: int) -> Expiry:
     watched = in_background(lambda: follow(trial, _create_online(trial, lifetime), says_ended))
     busy = in_background(lambda: _keep_busy(trial, lifetime))
     together([used.exception, watched.exception])
-    harm = settled(lambda: harm_to(neighbour.result()))
+    harm = settled(lambda: harm_to(trial, neighbour.result()))
     busy.exception()
     return Expiry(used, watched, busy, harm)
 

@@ -3,10 +3,12 @@
 import collections
 import contextlib
 import functools
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from sandcert.contract.errors import Unsupported
+from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import Hung, Mismatch, Outcome, attempt
 from sandcert.engine.guard import together
 from sandcert.engine.trial import Trial
@@ -24,6 +26,25 @@ def records(datatable: list[list[str]]) -> list[dict[str, str]]:
 def width(trial: Trial) -> int:
     """How many calls one sandbox gets at a time."""
     return max(int(trial.limit("concurrent_calls", 8)), 1)
+
+
+class _Metered:
+    def __init__(self, sandbox: Sandbox, at_once: int) -> None:
+        self._sandbox, self._places = sandbox, threading.Semaphore(at_once)
+
+    def __getattr__(self, name: str) -> Any:
+        found = getattr(self._sandbox, name)
+
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with self._places:
+                return found(*args, **kwargs)
+
+        return call if callable(found) else found
+
+
+def metered(trial: Trial, sandbox: Sandbox) -> Sandbox:
+    """For probes that overlap freely: calls past the target's `width` wait their turn, before their deadline starts."""
+    return cast(Sandbox, _Metered(sandbox, width(trial)))
 
 
 class _Inexpressible(Outcome[T]):
