@@ -15,19 +15,27 @@ MAX_TOML_BYTES = 1 << 20
 _MOST_PROBLEMS = 5
 
 
+def field_name(key: str) -> str:
+    return key.lower().replace("-", "_")
+
+
 class Table(BaseModel):
     """Keys may be in any letter case, with - or _. An unknown key is an error, since it may be a typo."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @staticmethod
+    def spelled(key: str) -> str:
+        return field_name(key)
 
     @model_validator(mode="before")
     @classmethod
     def _spell_keys(cls, table: object) -> object:
         if not isinstance(table, Mapping):
             return table
-        spelled = {key.lower().replace("-", "_"): value for key, value in table.items()}
+        spelled = {cls.spelled(key): value for key, value in table.items()}
         if len(spelled) < len(table):
-            raise ValueError("an option is given twice, in two spellings")
+            raise ValueError("a key is given twice, in two spellings")
         return spelled
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from sandcert.contract.errors import UsageError
 from sandcert.evidence.folder import Evidence, Trust
 from sandcert.fixtures.evidence import APPLE, CREDENTIAL, GOOD, TEST_AUTHORITY
-from sandcert.reading import MAX_TOML_BYTES, read_text
 from sandcert.settings import Mac, Settings
 
 
@@ -37,14 +36,15 @@ def _trust(mac: Mac) -> Trust:
     )
     if not (mac.team or mac.nodes or mac.extra_roots):
         return trust
-    from sandcert.evidence.mac import Policy, read_roots, receipt
+    from sandcert.evidence.mac import Policy, read_roots
+    from sandcert.keys import read_public_key
 
     if mac.team:
         Policy(mac.team)  # a mistyped Team ID is wrong use, not a finding
     nodes = {}
     for name, path in mac.nodes.items():
         try:
-            nodes[name] = receipt.load_public_key(read_text(path, MAX_TOML_BYTES))
+            nodes[name] = read_public_key(path)
         except UsageError as error:
             raise UsageError(f"mac.nodes.{name}: {error}") from None
     roots = tuple(root for path in mac.extra_roots for root in read_roots(path))

@@ -4,7 +4,6 @@ import hashlib
 import io
 import os
 import stat
-import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import BinaryIO, Literal, cast
 
 from sandcert.evidence import limits
 from sandcert.evidence.documents import Malformed
+from sandcert.evidence.paths import canonical
 
 
 @dataclass(slots=True, eq=False)
@@ -44,11 +44,6 @@ class File:
             return hashlib.sha256(b"link\0" + os.readlink(os.fsencode(self.location))).hexdigest()  # noqa: PTH115
         with self.open() as stream:
             return hashlib.file_digest(cast(io.FileIO, stream), "sha256").hexdigest()
-
-
-def canonical(path: str) -> str:
-    """Copying to or from a Mac can change the Unicode form of a name."""
-    return unicodedata.normalize("NFC", path)
 
 
 def is_gitkeep(path: str, file: File) -> bool:

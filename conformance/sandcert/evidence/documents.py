@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from sandcert.evidence import limits
-from sandcert.reading import describe
+from sandcert.reading import describe, field_name
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -80,6 +80,6 @@ def _spelled(value: Any, field: str = "") -> Any:
     if isinstance(value, list):
         return [_spelled(each) for each in value]
     if isinstance(value, dict) and field not in _NAMED_BY_USER:
-        pairs = [(key.lower().replace("-", "_"), each) for key, each in value.items()]
+        pairs = [(field_name(key), each) for key, each in value.items()]
         return _table([(key, _spelled(each, key)) for key, each in pairs if not re.match(OWN_FIELD, key)])
     return value

@@ -97,8 +97,7 @@ class Reader:
     def take(self, record: dict[str, Any]) -> int:
         """Returns how many events the record stands for."""
         envelope, count = self._unpacked(record)
-        if envelope.seq != self._due:
-            raise Malformed(f"seq is {envelope.seq} where {self._due} is due: an event is missing, repeated or moved")
+        check_seq(envelope.seq, self._due)
         if envelope.type not in self._types and not envelope.ignorable:
             raise Malformed(f"the event type {envelope.type!r} is unknown in v{self.version}, and not ignorable")
         self._due += count
@@ -125,6 +124,11 @@ class Reader:
             ):
                 return envelope, len(deltas)
         raise Malformed("a packed row's deltas and times do not match")
+
+
+def check_seq(seq: int, due: int) -> None:
+    if seq != due:
+        raise Malformed(f"seq is {seq} where {due} is due: an event is missing, repeated or moved")
 
 
 def text_of(kind: str, data: Any) -> str:

@@ -17,9 +17,9 @@ from typing import Any, BinaryIO, cast
 import zstandard
 
 from sandcert.evidence import limits
-from sandcert.evidence.disk import canonical, chunks
+from sandcert.evidence.disk import chunks
 from sandcert.evidence.documents import Malformed
-from sandcert.evidence.paths import unsafe
+from sandcert.evidence.paths import canonical, unsafe
 
 ZSTD_FRAME, _GZIP = b"\x28\xb5\x2f\xfd", b"\x1f\x8b\x08"
 _PACKED = re.compile(

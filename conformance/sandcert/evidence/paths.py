@@ -1,4 +1,4 @@
-"""Which of a manifest's or an archive's paths would be unsafe to write to a workspace."""
+"""When two paths are one, and which paths would be unsafe to write to a workspace."""
 
 import itertools
 import re
@@ -29,6 +29,11 @@ def unsafe(paths: Iterable[str]) -> Iterator[str]:
             yield f"{path!r} is listed twice"
         elif next_parts[: len(parts)] == parts:
             yield f"{path!r} and {other!r} cannot both exist on every disk"
+
+
+def canonical(path: str) -> str:
+    """A Mac takes both Unicode forms of a name as one, and copying or archiving can change one into the other."""
+    return unicodedata.normalize("NFC", path)
 
 
 def fold(name: str) -> str:

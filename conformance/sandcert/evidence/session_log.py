@@ -17,7 +17,7 @@ from sandcert.evidence import harness, limits
 from sandcert.evidence.disk import chunks
 from sandcert.evidence.documents import Malformed, parse_json
 from sandcert.evidence.packed import ZSTD_FRAME, Budget, packing
-from sandcert.reading import describe
+from sandcert.reading import describe, field_name
 
 _SQLITE = b"SQLite format 3\0"
 _LINE = re.compile(rb"\S[^\n]*")
@@ -104,8 +104,7 @@ class _OwnReader:
 
     def take(self, record: dict[str, Any]) -> int:
         event = self.event(record)
-        if event.seq != self._due:
-            raise Malformed(f"seq is {event.seq} where {self._due} is due: an event is missing, repeated or moved")
+        harness.check_seq(event.seq, self._due)
         self._due += 1
         if event.task_id is not None and len(self._task_ids) < 2:  # two already show a stranger
             self._task_ids.add(event.task_id)
@@ -113,7 +112,7 @@ class _OwnReader:
 
     def event(self, record: dict[str, Any]) -> SessionEvent:
         # An event may have fields of its own, so a `TASK_ID` would otherwise be passed over as one.
-        respelled = {key.lower().replace("-", "_"): value for key, value in record.items()}
+        respelled = {field_name(key): value for key, value in record.items()}
         return SessionEvent.model_validate(respelled | record)
 
 

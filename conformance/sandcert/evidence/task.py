@@ -16,7 +16,8 @@ from sandcert.contract.manifests import (
     TaskRecord,
     WorkspaceBaseline,
 )
-from sandcert.evidence.disk import File, canonical
+from sandcert.evidence.disk import File
+from sandcert.evidence.paths import canonical
 from sandcert.evidence.session_log import Log
 
 M = TypeVar("M", bound=BaseModel)

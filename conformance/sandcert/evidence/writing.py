@@ -35,9 +35,9 @@ from sandcert.contract.manifests import (
 from sandcert.evidence import packed
 from sandcert.evidence.checks import fields
 from sandcert.evidence.credentials import SHORTEST_VALUE, VALUE_IN_URL, Search
-from sandcert.evidence.disk import File, canonical, is_gitkeep, walk
+from sandcert.evidence.disk import File, is_gitkeep, walk
 from sandcert.evidence.documents import OWN_FIELD, Malformed, parse, parse_json
-from sandcert.evidence.paths import unsafe
+from sandcert.evidence.paths import canonical, unsafe
 from sandcert.evidence.task import DOCUMENTS, INPUTS, Task
 from sandcert.reading import validate
 

@@ -1,17 +1,16 @@
 """A task list in YAML, TOML or JSON."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
 from sandcert.contract.errors import UsageError
 from sandcert.contract.platform.placement import AppleStep, LastingNeed, PortableStep, SideEffect
 from sandcert.evidence.documents import Malformed, parse_json
 from sandcert.planning import plain_yaml
 from sandcert.planning.spelling import AS_WORDS, Answer, Duration, Names, Part, word
-from sandcert.reading import MAX_TOML_BYTES, Table, Text, read_bytes, read_text, read_toml, validate
+from sandcert.reading import MAX_TOML_BYTES, Table, Text, field_name, read_bytes, read_text, read_toml, validate
 
 MAX_BYTES = MAX_TOML_BYTES
 
@@ -19,15 +18,9 @@ MAX_BYTES = MAX_TOML_BYTES
 class _Typed(Table):
     """A key may also have spaces for its underscores."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _spell_keys(cls, table: object) -> object:
-        if not isinstance(table, Mapping):
-            return table
-        spelled = {str(word(key)).replace("-", "_"): value for key, value in table.items()}
-        if len(spelled) < len(table):
-            raise ValueError("a field is given twice, in two spellings")
-        return spelled
+    @staticmethod
+    def spelled(key: str) -> str:
+        return field_name(str(word(key)))
 
 
 class Entry(_Typed):

@@ -1,20 +1,18 @@
 """A report's signature: an in-toto statement about all of its files, in a DSSE envelope."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from securesystemslib.dsse import Envelope
 from securesystemslib.exceptions import FormatError, VerificationError
 from securesystemslib.signer import CryptoSigner, SSlibKey
 
+from sandcert import keys
 from sandcert.contract.errors import UsageError
-from sandcert.reading import read_bytes, read_text
+from sandcert.contract.manifests import digest
+from sandcert.reading import read_bytes
 from sandcert.report import wording
 from sandcert.report.files import ENVELOPE, MAX_BYTES, REPORT, parse_report
 from sandcert.report.model import Report
@@ -22,7 +20,6 @@ from sandcert.report.model import Report
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:sandcert:report:v1"
-_MAX_KEY_BYTES = 1 << 16
 
 
 class NotGenuine(Exception):
@@ -36,31 +33,17 @@ class Verified:
 
 
 def read_signer(path: Path) -> CryptoSigner:
-    try:
-        key = serialization.load_pem_private_key(read_text(path, _MAX_KEY_BYTES).encode(), password=None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, Ed25519PrivateKey):
-        raise UsageError(
-            f"{path}: not an unencrypted Ed25519 private key; `openssl genpkey -algorithm ed25519` makes one"
-        )
-    return CryptoSigner(key)
+    return CryptoSigner(keys.read_private_key(path))
 
 
 def read_public_key(path: Path) -> SSlibKey:
-    try:
-        key = serialization.load_pem_public_key(read_text(path, _MAX_KEY_BYTES).encode())
-    except (ValueError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, Ed25519PublicKey):
-        raise UsageError(f"{path}: not an Ed25519 public key; `openssl pkey -pubout` gives the one of a private key")
-    return SSlibKey.from_crypto(key)
+    return SSlibKey.from_crypto(keys.read_public_key(path))
 
 
 def sign(report: Report, files: Mapping[str, bytes], signer: CryptoSigner) -> bytes:
     statement = {
         "_type": STATEMENT_TYPE,
-        "subject": [{"name": name, "digest": {"sha256": _digest(data)}} for name, data in files.items()],
+        "subject": [{"name": name, "digest": {"sha256": digest(data)}} for name, data in files.items()],
         "predicateType": PREDICATE_TYPE,
         "predicate": {
             "certificate": not wording.not_a_certificate(report),
@@ -79,7 +62,7 @@ def sign(report: Report, files: Mapping[str, bytes], signer: CryptoSigner) -> by
 def verify(folder: Path, key: SSlibKey) -> Verified:
     digests = _signed_digests(_read(folder, ENVELOPE), key)
     files = {name: _read(folder, name) for name in digests}
-    if changed := [name for name, data in files.items() if _digest(data) != digests[name]]:
+    if changed := [name for name, data in files.items() if digest(data) != digests[name]]:
         raise NotGenuine(f"changed since it was signed: {', '.join(changed)}")
     try:
         return Verified(parse_report(files[REPORT], folder / REPORT), list(files))
@@ -117,7 +100,3 @@ def _read(folder: Path, name: str) -> bytes:
 
 def _written(envelope: Envelope) -> bytes:
     return json.dumps(envelope.to_dict(), sort_keys=True).encode()
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()

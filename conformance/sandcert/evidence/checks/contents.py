@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from sandcert.contract.manifests import Layout, TaskRecord, WorkspaceBaseline
 from sandcert.evidence.credentials import PRIVATE_KEY, SHORTEST_VALUE, VALUE_IN_URL
-from sandcert.evidence.disk import File, canonical
+from sandcert.evidence.disk import File
 from sandcert.evidence.folder import Reading
+from sandcert.evidence.paths import canonical
 from sandcert.evidence.task import INPUTS, LOG_NAME, CannotTell, Task
 
 _NEEDED = (Layout.TASK, Layout.INPUT_MANIFEST, Layout.ARTIFACT_MANIFEST)

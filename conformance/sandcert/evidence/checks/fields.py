@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from sandcert.contract.manifests import ArtifactManifest, HandoffOwner, InputManifest, Layout, TaskRecord
-from sandcert.evidence.disk import canonical, is_gitkeep
+from sandcert.evidence.disk import is_gitkeep
 from sandcert.evidence.folder import Reading
-from sandcert.evidence.paths import fold, unsafe
+from sandcert.evidence.paths import canonical, fold, unsafe
 from sandcert.evidence.task import INPUTS, NoGround, Task
 
 _NOBODY = ("", "tbd", "tba", "todo", "na", "none", "null", "unknown", "nobody", "someone", "unassigned", "changeme")

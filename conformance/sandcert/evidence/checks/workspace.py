@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from sandcert.contract.manifests import Artifact, InputManifest, Layout, WorkspaceBaseline
 from sandcert.evidence.checks.fields import not_a_person
-from sandcert.evidence.disk import canonical
-from sandcert.evidence.paths import fold
+from sandcert.evidence.paths import canonical, fold
 from sandcert.evidence.task import CannotTell, Task
 
 

@@ -11,6 +11,7 @@ from typing import IO, Any, cast
 
 from sandcert.evidence.mac import limits, macho, tree
 from sandcert.evidence.mac.verdict import Cause, Rejected, parsing, require
+from sandcert.evidence.paths import canonical
 
 MAGIC = b"PK\x03\x04"
 _DIRECTORY_ENTRY, _END = b"PK\x01\x02", b"PK\x05\x06"
@@ -107,7 +108,7 @@ def _check_gap(size: int) -> None:
 def _names(info: zipfile.ZipInfo) -> list[str]:
     path = info.orig_filename
     require(len(path) <= limits.PATH_LENGTH, Cause.TOO_LARGE, f"a path is over {limits.PATH_LENGTH} characters")
-    names = [name for name in tree.canonical(path).split("/") if name not in ("", ".")]
+    names = [name for name in canonical(path).split("/") if name not in ("", ".")]
     inside = not path.startswith("/") and ".." not in names and "\0" not in path
     require(inside and (names or path.endswith("/")), Cause.MALFORMED, f"the entry {path} escapes the zip")
     return names

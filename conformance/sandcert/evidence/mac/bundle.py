@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from sandcert.evidence.mac import binary, blobs, layout, limits, macho, seal, ticket, tree
 from sandcert.evidence.mac.verdict import Cause, Code, Findings, Problem, Rejected, require
+from sandcert.evidence.paths import canonical
 
 _SYSTEM_FOLDERS = ("/System/", "/Library/")
 # Xcode copies Apple's own libraries beside Payload for the App Store. They are never installed.
@@ -102,7 +103,7 @@ class _Walk:
         elif entry.cdhash:
             self.nested(node, tree.join(base, name), entry)
         elif entry.link is not None:
-            same = isinstance(node, tree.Link) and tree.canonical(node.target) == entry.link
+            same = isinstance(node, tree.Link) and canonical(node.target) == entry.link
             require(same, Cause.MODIFIED, f"is no longer a link to {entry.link}")
             self.link(tree.join(base, name), entry.link)
         else:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from sandcert.evidence.mac import blobs, limits, macho, tree
 from sandcert.evidence.mac.verdict import Cause, Rejected, parsing, require
+from sandcert.evidence.paths import canonical
 
 SEAL, TICKET = "_CodeSignature/CodeResources", "CodeResources"
 _DETACHED = "_CodeSignature/CodeDirectory"
@@ -106,7 +107,7 @@ def parts(base: tree.Folder, base_path: str, bundle_name: str) -> Parts:
         signed_files[blobs.RESOURCES] = seal.read(limits.SEAL, "the seal")
     with parsing("Info.plist"):
         named = plistlib.loads(signed_files[blobs.INFO_PLIST].lstrip()).get("CFBundleExecutable")
-        name = tree.canonical(named or bundle_name.rpartition(".")[0])
+        name = canonical(named or bundle_name.rpartition(".")[0])
     path = f"MacOS/{name}" if base_path == "Contents" else name
     executable = tree.find(base, path)
     detached = tree.find(base, _DETACHED)
@@ -132,4 +133,4 @@ def _signature_files(base: tree.Folder) -> dict[str, bytes]:
 
 def _current_version(bundle: tree.Folder) -> str:
     link = tree.find(bundle, "Versions/Current")
-    return tree.canonical(link.target).removeprefix("./").rstrip("/") if isinstance(link, tree.Link) else ""
+    return canonical(link.target).removeprefix("./").rstrip("/") if isinstance(link, tree.Link) else ""

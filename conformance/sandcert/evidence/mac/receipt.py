@@ -8,15 +8,17 @@ import base64
 import json
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Annotated, Literal
 
-from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field, StringConstraints
 
-from sandcert.contract.errors import Refused, UsageError
+from sandcert.contract.errors import Refused
+from sandcert.contract.manifests import Sha256
+from sandcert.keys import load_public_key as load_public_key
+from sandcert.keys import read_private_key as read_private_key
 
 MACOS = "macos"
 _PREFIX = b"sandcert mac receipt\n"  # so that nothing else that the key signs can pass for a receipt
@@ -29,7 +31,6 @@ def _in_utc(time: datetime) -> datetime:
         raise ValueError("the time is out of range") from error
 
 
-Sha256 = Annotated[str, StringConstraints(pattern="^[0-9a-fA-F]{64}$", to_lower=True)]
 Name = Annotated[str, StringConstraints(min_length=1)]
 
 
@@ -101,26 +102,6 @@ def verify(
     for result in receipt.tools:
         if result.status == "fail":
             raise Refused("tool_failed", f"{result.tool} failed on the node (exit status {result.exit_code})")
-
-
-def read_private_key(path: Path) -> Ed25519PrivateKey:
-    try:
-        key = serialization.load_pem_private_key(path.read_bytes(), password=None)
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, Ed25519PrivateKey):
-        raise UsageError(f"{path} is not an unencrypted Ed25519 private key in PEM form")
-    return key
-
-
-def load_public_key(pem: str) -> Ed25519PublicKey:
-    try:
-        key = serialization.load_pem_public_key(pem.encode())
-    except (ValueError, UnsupportedAlgorithm):
-        key = None
-    if not isinstance(key, Ed25519PublicKey):
-        raise UsageError("a node's key must be an Ed25519 public key in PEM form")
-    return key
 
 
 def public_pem(key: Ed25519PrivateKey) -> str:

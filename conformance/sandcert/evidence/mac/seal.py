@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sandcert.evidence.mac import limits, tree
+from sandcert.evidence.mac import limits
 from sandcert.evidence.mac.verdict import Cause, parsing, require
+from sandcert.evidence.paths import canonical
 
 # The signer writes the rules, and macOS refuses any that leave out more than these do. So a pattern from a
 # product is only ever compared with these, and never run.
@@ -56,7 +57,7 @@ def read(data: bytes) -> Seal:
         omissions = [pattern for pattern, rule in rules.items() if isinstance(rule, dict) and rule.get("omit")]
         for pattern in omissions:
             require(pattern in _ALLOWED_OMISSIONS, Cause.WEAK_SEAL, f"the seal leaves out whatever matches {pattern}")
-        entries = {tree.canonical(path): _entry(path, entry) for path, entry in seal["files2"].items()}
+        entries = {canonical(path): _entry(path, entry) for path, entry in seal["files2"].items()}
     return Seal(entries, tuple(omissions))
 
 
@@ -67,6 +68,6 @@ def _entry(path: str, entry: Any) -> Entry:
         named = _IDENTIFIER.match(fields.get("requirement", ""))
         return Entry(cdhash=fields["cdhash"].hex(), identifier=named and (named[1] or named[2]), optional=optional)
     if "symlink" in fields:
-        return Entry(link=tree.canonical(fields["symlink"]), optional=optional)
+        return Entry(link=canonical(fields["symlink"]), optional=optional)
     require(isinstance(fields.get("hash2"), bytes), Cause.WEAK_SEAL, f"the seal has no SHA-256 hash of {path}")
     return Entry(sha256=fields["hash2"], optional=optional)

@@ -6,7 +6,6 @@ import functools
 import hashlib
 import itertools
 import os
-import unicodedata
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from typing import TypeAlias
 
 from sandcert.evidence.mac import limits, macho
 from sandcert.evidence.mac.verdict import Cause, Rejected, require
-from sandcert.evidence.paths import fold
+from sandcert.evidence.paths import canonical, fold
 
 _MOST_STEPS = 4 * limits.PATH_DEPTH  # in following one link, so that a loop ends
 
@@ -75,11 +74,6 @@ class _OnDisk(File):
     def span(self) -> Iterator[macho.Span]:
         with self.path.open("rb") as file:
             yield macho.Span.of(file)
-
-
-def canonical(name: str) -> str:
-    """Mac volumes take both Unicode forms of a name as one, and archivers change one into the other."""
-    return unicodedata.normalize("NFC", name)
 
 
 def join(path: str, name: str) -> str:
