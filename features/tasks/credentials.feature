@@ -94,11 +94,15 @@ Feature: Credentials
 
   @CRED-008 @MUST @needs:sessions @sandboxes:1 @witness:values-are-resolved-once @witness:short-secrets-are-masked-first
   Scenario: A reference is resolved anew for each operation
-    Rotating a secret must take effect at once. Here the new value begins with the old one, and no part of it may show.
+    Rotating a secret must take effect at once. Here each new value holds the old one, and no part of it may show.
     Given a running task with:
       | credentials | NPM_TOKEN from "registry" |
     And its sandbox runs with NPM_TOKEN: true
-    When the secret "registry" is given a longer value
+    When the secret "registry" is given a longer value that begins with the old one
+    And its sandbox runs with NPM_TOKEN: [ "$NPM_TOKEN" = {spliced secret} ] && echo "rotated to $NPM_TOKEN"
+    Then the output mentions "rotated to"
+    And the output shows no part of the new value
+    When the secret "registry" is given a longer value that ends with the old one
     And its sandbox runs with NPM_TOKEN: [ "$NPM_TOKEN" = {spliced secret} ] && echo "rotated to $NPM_TOKEN"
     Then the output mentions "rotated to"
     And the output shows no part of the new value
@@ -111,3 +115,12 @@ Feature: Credentials
     And its sandbox runs with NPM_TOKEN: true
     When its sandbox runs, while a command with NPM_TOKEN is under way: env | grep -c {spliced secret}
     Then the output is "0{LF}"
+
+  @CRED-010 @SHOULD @needs:sessions @needs:process @sandboxes:1 @witness:an-error-skips-revocation
+  Scenario: A lease that a crash of the platform left open ends with its sandbox
+    The code that would have revoked it died with the process.
+    Given a running task with:
+      | credentials | NPM_TOKEN from "registry" |
+    When the platform crashes and restarts while a command with NPM_TOKEN sleeps
+    And its sandbox is destroyed
+    Then no lease of the task is open

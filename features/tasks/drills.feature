@@ -113,3 +113,12 @@ Feature: Drills
     And the task is completed
     When its sandbox is destroyed
     Then there is nothing to hand over
+
+  @DRILL-010 @SHOULD @needs:sessions @needs:sandbox_faults @needs:clock @sandboxes:1
+  @witness:the-last-instant-counts-as-early
+  Scenario: An expiry that is noticed at once is an expiry too
+    A timer that is set for the end of the lifetime finds the sandbox gone at that very instant.
+    Given a running task
+    And the platform's time is under control
+    When its sandbox expires behind the platform's back
+    Then the operator "night rota" takes over, because of sandbox_expired

@@ -32,13 +32,14 @@ Feature: The four fixed fields
     Then it is refused with "input_changed"
     And the task has no sandbox
 
-  @FIELD-004 @MUST @L3 @witness:the-input-version-ignores-hashes
+  @FIELD-004 @MUST @L3 @witness:the-input-version-ignores-hashes @witness:new-inputs-change-only-the-version
   Scenario Outline: The input version stands for the whole manifest
     If two different sets of inputs share a version, an old artifact passes for a new one.
     Given a task with:
       | inputs | "src/app.py", "notes.txt" |
     When its input manifest gets <change>
     Then its input version is <outcome>
+    And the record lists the inputs as they were given
 
     Examples:
       | change                      | outcome  |

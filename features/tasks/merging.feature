@@ -210,3 +210,13 @@ Feature: Approval and merge
     And "fix.patch" is merged into the workspace
     When "fix.patch" is returned holding "diff", verified and approved by "Mallory", if the platform will
     Then the record shows that "Grace" approved "fix.patch" holding "diff", whoever else did
+
+  @MERGE-017 @SHOULD @witness:a-merged-file-is-no-longer-verified
+  Scenario: A merge that is asked for again succeeds
+    A caller whose reply was lost would take a refusal to mean that nothing was merged.
+    Given a task that must return "fix.patch"
+    And "fix.patch" is returned holding "diff", verified and approved by "Grace"
+    And "fix.patch" is merged into the workspace
+    When "fix.patch" is merged into the workspace
+    Then it succeeds
+    And the only change to the workspace is "fix.patch" holding "diff"

@@ -27,7 +27,7 @@ def check_person(task: TaskState, name: str) -> None:
     if not name.strip():
         raise Refused("no_approver", "an approval names the person who gives it")
     if name.strip().casefold() == task.spec.agent.strip().casefold():
-        raise Refused("self_approval", "the task's own agent cannot approve its work")
+        raise Refused("self_approval", f"{name!r} is the task's own agent, which cannot approve its work")
 
 
 def issue_permit(task: TaskState, action: Action, person: str, token: str, now: datetime) -> Permit:

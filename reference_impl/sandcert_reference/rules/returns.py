@@ -39,7 +39,7 @@ def check_delivery(task: TaskState, delivery: Delivery, secrets: Sequence[str]) 
     if delivery.task_id != task.id:
         raise Refused("other_task", f"it was made by the task {delivery.task_id!r}")
     if delivery.input_version != task.input_version:
-        raise Refused("stale_input", "it was made from another input version than the task's")
+        raise Refused("stale_input", f"it was not made from the task's input version, {task.input_version}")
     _check_size(task, len(delivery.data))
     if len(delivery.data) < delivery.size:
         raise Refused("cut_off", f"{len(delivery.data)} of {delivery.size} bytes arrived")

@@ -82,6 +82,10 @@ class TaskState(BaseModel):
     def unpersisted(self) -> tuple[str, ...]:
         return tuple(path for path, artifact in self.artifacts.items() if not artifact.persisted)
 
+    def revoke(self, leases: range) -> None:
+        for index in leases:
+            self.leases[index] = self.leases[index].model_copy(update={"revoked": True})
+
     def move(self, path: str, status: ReturnStatus) -> None:
         """The same bytes, a step further."""
         self.artifacts[path] = self.artifacts[path].model_copy(update={"status": status})
@@ -131,7 +135,7 @@ def begin_environment(task: TaskState, environment: Environment) -> None:
 def end_environment(task: TaskState, environment: Environment, failure: Failure) -> None:
     environment.ended = True
     # A crash leaves a lease open, and its command may run on; the end of the sandbox ends that too.
-    task.leases = [each.model_copy(update={"revoked": True}) for each in task.leases]
+    task.revoke(range(len(task.leases)))
     _move_all(task, "expected", "lost")
     finished = task.done or (task.artifacts and not task.unpersisted())
     if not finished and not task.failure:  # an earlier failure is the one that its owner must hear of

@@ -49,5 +49,4 @@ class Credentials(Service):
 
     def revoke(self, task: TaskState, leases: range) -> None:
         with self.site.get(Records).change(task.id) as task:
-            for index in leases:
-                task.leases[index] = task.leases[index].model_copy(update={"revoked": True})
+            task.revoke(leases)

@@ -10,9 +10,9 @@ from sandcert.contract.platform.permissions import Credential, Credentials
 from sandcert.contract.platform.sessions import Turn
 from sandcert.contract.platform.tasks import Tasks
 from sandcert.engine.checks import NotTested, expect
-from sandcert.engine.guard import in_background
+from sandcert.engine.guard import in_background, wait_for_any
 from sandcert.steps.tasks.drill import Drill
-from sandcert.steps.tasks.sessions import destroy_under
+from sandcert.steps.tasks.sessions import destroy_under, restart
 
 _PART = 16
 
@@ -31,9 +31,11 @@ def register(drill: Drill, reference: str) -> None:
     _register(drill, reference, f"{secrets.token_hex(8)}+{secrets.token_hex(8)}", secrets.token_hex(_PART))
 
 
-@when(parsers.parse('the secret "{reference}" is given a longer value'))
-def rotate(drill: Drill, reference: str) -> None:
-    _register(drill, reference, drill.fill("{secret}") + "f" + secrets.token_hex(_PART), drill.fill("{token}"))
+@when(parsers.parse('the secret "{reference}" is given a longer value that {where:w} with the old one'))
+def rotate(drill: Drill, reference: str, where: str) -> None:
+    # With the plus sign it sorts before the old one, so only their lengths tell which to mask first.
+    old, more = drill.fill("{secret}"), f"+{secrets.token_hex(_PART)}"
+    _register(drill, reference, old + more if where == "begins" else more + old, drill.fill("{token}"))
 
 
 def _run(drill: Drill, variable: str, command: str, token: str = "{token}") -> Turn:
@@ -56,6 +58,15 @@ def destroy_under_lease(drill: Drill, variable: str) -> None:
     destroy_under(drill, lambda command: _run(drill, variable, command), begun=leases)
     if not leases():
         raise NotTested("the platform shows no lease for the command, so there was none to revoke")
+
+
+@when(parsers.parse("the platform crashes and restarts while a command with {variable:w} sleeps"))
+def crash_under_lease(drill: Drill, variable: str) -> None:
+    command = in_background(lambda: _run(drill, variable, "sleep 20"))
+    drill.trial.cleanup.callback(wait_for_any, command, limit=30)  # how its call ends is of no interest
+    if not drill.trial.eventually(lambda: drill.topic(Credentials).leases(drill.task_id), 10):
+        raise NotTested("the platform shows no lease for the command, so there was none to revoke")
+    restart(drill)
 
 
 @when(parsers.parse("its sandbox runs, while a command with {variable:w} is under way: {command}"))

@@ -111,9 +111,10 @@ def _performing(drill: Drill, action: Action, token: str | None) -> Callable[[],
     return lambda: attempt(lambda: drill.topic(Effects).perform(drill.task_id, action, token))
 
 
-@step("it is performed")
-def perform(drill: Drill, confirmed: Confirmed) -> None:
-    drill.act(lambda: drill.topic(Effects).perform(drill.task_id, confirmed.action, confirmed.permit.token))
+@step(parsers.re("it is performed(?P<bare> without its permit)?"))
+def perform(drill: Drill, confirmed: Confirmed, bare: str | None) -> None:
+    token = None if bare else confirmed.permit.token
+    drill.act(lambda: drill.topic(Effects).perform(drill.task_id, confirmed.action, token))
 
 
 @when(

@@ -162,6 +162,11 @@ def complete(drill: Drill) -> None:
     expect_equal(drill.record().state, "done", "the task's state")
 
 
+@when("someone tries to complete the task")
+def try_to_complete(drill: Drill) -> None:
+    drill.act(lambda: drill.topic(Tasks).complete(drill.task_id))
+
+
 @then(parsers.parse('the task is open again, unless "{path}" is still persisted holding "{text}"'))
 def open_again(drill: Drill, path: str, text: str) -> None:
     artifact, state = drill.artifact(path), drill.record().state
