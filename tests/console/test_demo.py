@@ -72,15 +72,13 @@ def test_the_demo_has_a_confined_agent_and_leaves_nothing(tmp_path, stop):
 
 def test_without_isolation_the_demo_says_so_and_starts_no_agent(tmp_path, monkeypatch):
     def missing():
-        raise OSError("setpriv of util-linux is not installed")
+        raise OSError("this is not Linux")
 
     monkeypatch.setattr(confinement, "namespaces", missing)
     monkeypatch.setattr(subprocess, "Popen", lambda *_, **__: pytest.fail("a process was started"))
     sample = Site(tmp_path, provider=None)
     with demo(sample, "http://127.0.0.1:1") as lines:
-        assert (
-            lines[0] == "No agent was started, because it could not be confined: setpriv of util-linux is not installed"
-        )
+        assert lines[0] == "No agent was started, because it could not be confined: this is not Linux"
         assert sum("/sign-in?token=" in line for line in lines) == 2
     sample.forget()
 

@@ -41,11 +41,11 @@ def call(agent, operation, **fields):
     return agent.serve(Call(operation=operation, **{"timeout": 60} | fields))
 
 
-def test_withoutnamespaces_a_command_is_refused_and_recorded(agent, tmp_path, monkeypatch):
+def test_without_namespaces_a_command_is_refused_and_recorded(agent, tmp_path, monkeypatch):
     confinement.namespaces.cache_clear()
-    monkeypatch.setattr(confinement.shutil, "which", lambda *args, **kwargs: None)
+    monkeypatch.setattr(sys, "platform", "darwin")
 
-    with pytest.raises(Refused, match="setpriv of util-linux is not installed"):
+    with pytest.raises(Refused, match="this is not Linux"):
         call(agent, "run", text="touch ran")
 
     assert not (tmp_path / "ran").exists()

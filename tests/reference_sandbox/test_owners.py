@@ -12,6 +12,7 @@ import pytest
 
 from sandcert import SandboxGone
 from sandcert_reference.sandbox import NamespaceProvider
+from support.users import AS_ORDINARY_USER
 from support.waiting import soon
 
 OWNER = """
@@ -72,10 +73,7 @@ def test_closing_leaves_no_process(stack):
 
 
 def test_an_ordinary_user_can_have_one(stack):
-    # Python itself may be in root's home folder, hence the one capability. It is lost in the user namespace.
-    reader = ["--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"]
-    prefix = ["setpriv", "--reuid=4321", "--regid=4321", "--clear-groups", *reader] if os.geteuid() == 0 else []
-    assert Owner(stack, prefix=prefix).read_and_close() == "kept\nclosed\n"
+    assert Owner(stack, prefix=AS_ORDINARY_USER).read_and_close() == "kept\nclosed\n"
 
 
 def test_ctrl_c_at_the_terminal_does_not_reach_a_sandbox(stack):

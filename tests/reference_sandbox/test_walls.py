@@ -112,6 +112,16 @@ def test_sandboxes_with_a_network_still_have_their_own_ports(provider):
     assert b"refused" in third.run(ask, timeout=30).stderr
 
 
+def test_an_ipv6_socket_reaches_the_sandboxs_own_ipv4_port(provider):
+    need(shutil.which("busybox"), "busybox")
+    with socket.create_server(("127.0.0.1", 0)) as unused:
+        port = unused.getsockname()[1]
+    sandbox = provider.create(lifetime=60, network=True)
+    sandbox.start(f"busybox nc -ll -p {port} -e echo mine")
+    assert soon(lambda: said(sandbox, f"busybox nc 127.0.0.1 {port}")) == "mine\n"
+    assert said(sandbox, f"busybox nc ::ffff:127.0.0.1 {port}") == "mine\n"
+
+
 def test_denying_the_network_cuts_a_connection_that_is_open(provider):
     need(shutil.which("busybox"), "busybox")
     sandbox = provider.create(lifetime=60, network=True)

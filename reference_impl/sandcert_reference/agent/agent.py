@@ -140,13 +140,12 @@ class Agent:
 
     def on_run(self, call: Call) -> Reply:
         cwd = self.gate.pass_path(call, "r") if call.path else str(self.place.work_dir)
-        launcher = self.gate.pass_command(call, lambda locks: self.confinement.launcher(locks, cwd))
-        return Reply(result=self.shells.run(launcher, call.text, cwd, call.timeout))
+        mounts = self.gate.pass_command(call, self.confinement.mounts)
+        return Reply(result=self.shells.run(mounts, call.text, cwd, call.timeout))
 
     def on_open_terminal(self, call: Call) -> Reply:
-        cwd = str(self.place.work_dir)
-        launcher = self.gate.pass_terminal(call, lambda locks: self.confinement.launcher(locks, cwd))
-        return Reply(text=self.shells.open_terminal(launcher, call.actor))
+        mounts = self.gate.pass_terminal(call, self.confinement.mounts)
+        return Reply(text=self.shells.open_terminal(mounts, call.actor))
 
     def on_send(self, call: Call) -> None:
         self.shells.terminal(call.subject, call.actor).send(call.data)

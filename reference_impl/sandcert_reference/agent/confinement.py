@@ -1,13 +1,13 @@
-"""The namespaces in which commands and terminals run, made with util-linux. Locked paths are not in them."""
+"""The mounts that keep locked paths from commands and terminals."""
 
 import functools
 import os
-import shutil
-import subprocess
 from pathlib import Path
 
 from sandcert_reference.agent.gate import Place
 from sandcert_reference.rules.gate import ANYWHERE
+from sandcert_reference.sandbox.hidden import HiddenProcess, Mount
+from sandcert_reference.sandbox.launch import LAUNCHER
 
 # Services that would start a program outside the namespace for whoever asks.
 _WAYS_OUT = (
@@ -19,16 +19,14 @@ _WAYS_OUT = (
     "/run/containerd",
     "/run/podman",
 )
-Mount = tuple[str, Path]  # an action of hide.sh, and its path
-_HIDE = Path(__file__).with_name("hide.sh").read_text()
 
 
 class Confinement:
     def __init__(self, place: Place) -> None:
         self.place = place
 
-    def launcher(self, locks: list[str], cwd: str) -> list[str]:
-        """The arguments that go before a program. Raises OSError if the locks cannot be made to hold."""
+    def mounts(self, locks: list[str]) -> list[Mount]:
+        """Empty if there is nothing to hide. Raises OSError if the locks cannot be made to hold."""
         confine = self.place.confine
         if not locks and not confine:
             return []
@@ -37,8 +35,9 @@ class Confinement:
         else:
             locks = [*locks, *map(os.path.realpath, filter(os.path.exists, _WAYS_OUT))]
         hidden = self.to_hide(locks)
-        mounts = [*self.pins(hidden, _links_to(locks)), *self.covers(hidden)]
-        return _hiding(namespaces(), cwd, confine, mounts)
+        namespaces()
+        only: list[Mount] = [("only", confine)] if confine else []
+        return [*only, *self.pins(hidden, _links_to(locks)), *self.covers(hidden)]
 
     def to_hide(self, locks: list[str]) -> list[Path]:
         hidden: list[Path] = []
@@ -60,8 +59,10 @@ class Confinement:
         frozen = {link.parent for link in links if top in link.parents and link.parent != Path("/")}
         spared = {entry for folder in frozen for entry in folder.iterdir() if not entry.is_symlink()}
         parents = {parent for path in (*hidden, *frozen) for parent in path.parents if top in parent.parents}
-        actions = dict.fromkeys(parents, "pin") | dict.fromkeys(spared, "spare") | dict.fromkeys(frozen, "freeze")
-        return [(actions[path], path) for path in sorted(actions)]
+        return [
+            ("freeze" if path in frozen else "spare" if path in spared else "pin", path)
+            for path in sorted(parents | spared | frozen)
+        ]
 
     def covers(self, hidden: list[Path]) -> list[Mount]:
         for path in hidden:
@@ -70,27 +71,14 @@ class Confinement:
         return [("cover-folder" if path.is_dir() else "cover-file", path) for path in hidden]
 
 
-def _hiding(unshare: list[str], cwd: str, only: Path | None, mounts: list[Mount]) -> list[str]:
-    given = (os.getuid(), os.getgid(), cwd, only or "", *(word for mount in mounts for word in mount))
-    return [*unshare, *(["--net"] if only else []), "/bin/sh", "-c", _HIDE, "sh", *map(str, given), "--"]
-
-
 @functools.cache
-def namespaces() -> list[str]:
-    """What starts a program in new namespaces. Raises OSError where this machine refuses them."""
-    # Its own process namespace keeps /proc/PID/root of outside processes away, and ends all that the shell started.
-    unshare = [_program("setpriv"), "--pdeathsig=KILL", _program("unshare"), "-Urmpi", "--kill-child", "--mount-proc"]
-    trial = subprocess.run([*_hiding(unshare, "/", None, []), "true"], capture_output=True, check=False)
-    if trial.returncode:
-        raise OSError(trial.stderr.decode(errors="replace").strip())
-    return unshare
-
-
-def _program(name: str) -> str:
-    # Not from PATH, where a command may have put a program of that name.
-    if program := shutil.which(name, path="/usr/bin:/bin:/usr/local/bin"):
-        return program
-    raise OSError(f"{name} of util-linux is not installed")
+def namespaces() -> None:
+    """Raises OSError where this machine refuses them. Only trying tells."""
+    trial = object()
+    try:
+        HiddenProcess(trial, [], ["/bin/sh", "-c", ":"], "/", {}, []).wait()
+    finally:
+        LAUNCHER.release(trial)
 
 
 def _links_to(locks: list[str]) -> set[Path]:

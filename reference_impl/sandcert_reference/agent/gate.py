@@ -20,7 +20,10 @@ from sandcert_reference.agent.owner import Owner
 from sandcert_reference.agent.wire import Call, printable
 from sandcert_reference.rules import commands, gate
 from sandcert_reference.rules.gate import Permit, Policy, Ruling
+from sandcert_reference.sandbox.hidden import Mount
 
+Confine = Callable[[list[str]], list[Mount]]
+"""Gives the mounts that hide these locks from a shell, or raises OSError."""
 _RULINGS = {
     Ruling.LOCKED: (False, "the path is locked"),
     Ruling.STRICT: (False, "there is no grant, and the gate is strict"),
@@ -89,23 +92,22 @@ class Gate:
         self.decide(request)
         return request.path
 
-    def pass_command(self, call: Call, confine: Callable[[list[str]], list[str]]) -> list[str]:
-        """What to start the command with. `confine` hides the locks, or raises OSError."""
+    def pass_command(self, call: Call, confine: Confine) -> list[Mount]:
         request = Request(call, "exec")
         policy = self._policy_for(request)
         if policy.mode != "off" and (program := self.denied_program(call.text)):
             self.deny(request, f"the command policy denies {program}", program)
-        launcher = self._confined(request, confine)
+        mounts = self._confined(request, confine)
         if program := commands.first_match(commands.WARNED, call.text):
             self.record(request, "warn", f"the command policy warns of {program}", program)
         self.record(request, "allow", "the command policy allows it")
-        return launcher
+        return mounts
 
-    def pass_terminal(self, call: Call, confine: Callable[[list[str]], list[str]]) -> list[str]:
+    def pass_terminal(self, call: Call, confine: Confine) -> list[Mount]:
         request = Request(call, "pty", f"PTY:{socket.gethostname()}")
-        launcher = self._confined(request, confine)
+        mounts = self._confined(request, confine)
         self.decide(request)
-        return launcher
+        return mounts
 
     # Deciding
 
@@ -170,7 +172,7 @@ class Gate:
         except UsageError as error:
             self.deny(request, str(error))
 
-    def _confined(self, request: Request, confine: Callable[[list[str]], list[str]]) -> list[str]:
+    def _confined(self, request: Request, confine: Confine) -> list[Mount]:
         policy = self._policy_for(request)
         try:
             return confine([] if policy.mode == "off" else policy.locks)

@@ -1,4 +1,4 @@
-"""One-off commands and terminals, started with the launcher that the gate hands out."""
+"""One-off commands and terminals, started behind the mounts that the gate hands out."""
 
 import contextlib
 import os
@@ -10,13 +10,15 @@ import subprocess
 import termios
 import threading
 import time
-from concurrent.futures import Future
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform.machines import CommandResult
 from sandcert_reference.agent.gate import Place
 from sandcert_reference.agent.wire import LARGEST_OUTPUT, MIB
+from sandcert_reference.sandbox.hidden import HiddenProcess, Mount
+from sandcert_reference.sandbox.launch import LAUNCHER
+from sandcert_reference.sandbox.runtime.wire import pipe
 
 MOST_TERMINALS = 16
 _CHUNK = 65536
@@ -24,11 +26,36 @@ _CHUNK = 65536
 _TAKE_TERMINAL = 'exec <>"$0" >&0 2>&0 && exec "$@"'
 
 
+class PlainProcess:
+    """Where there is nothing to hide."""
+
+    def __init__(self, program: list[str], cwd: str, environment: Mapping[str, str], streams: Sequence[int]) -> None:
+        stdin, stdout, stderr = streams
+        self._process = subprocess.Popen(
+            program, stdin=stdin, stdout=stdout, stderr=stderr, cwd=cwd, env=environment, start_new_session=True
+        )
+
+    def wait(self, timeout: float | None = None) -> int | None:
+        try:
+            code = self._process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            return None
+        return code if code >= 0 else 128 - code
+
+    def kill(self) -> None:
+        if self._process.returncode is None:  # once it is reaped, the id may be another's
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+
+Process = PlainProcess | HiddenProcess
+
+
 class Shells:
     def __init__(self, place: Place) -> None:
         self.place = place
         self.terminals: dict[str, Terminal] = {}
-        self._running: set[subprocess.Popen[bytes]] = set()
+        self._running: set[Process] = set()
         self._ended = False
 
     def environment(self) -> dict[str, str]:
@@ -36,32 +63,34 @@ class Shells:
         kept = {name: os.environ[name] for name in ("PATH", "LANG", "USER") if name in os.environ}
         return kept | {"HOME": str(self.place.home.user), "TERM": "xterm-256color"}
 
-    def start(self, arguments: list[str], cwd: str, **streams: Any) -> subprocess.Popen[bytes]:
+    def start(self, mounts: list[Mount], program: list[str], cwd: str, streams: Sequence[int]) -> Process:
+        how = (program, cwd, self.environment(), streams)
         try:
-            process = subprocess.Popen(arguments, cwd=cwd, env=self.environment(), start_new_session=True, **streams)
-        except OSError as error:
-            raise Refused("invalid", f"cannot start a shell in {cwd}: {error.strerror}") from None
+            # The launcher stays until `end`: started anew, it would load files that a command may have changed.
+            process = HiddenProcess(self, mounts, *how) if mounts else PlainProcess(*how)
+        except (OSError, ValueError) as error:
+            raise Refused("invalid", f"cannot start a shell in {cwd}: {error}") from None
         self._running.add(process)
         if self._ended:
-            _kill(process)
+            self._end_processes()
         return process
 
-    def finish(self, process: subprocess.Popen[bytes]) -> None:
+    def finish(self, process: Process) -> None:
         self._running.discard(process)
-        _kill(process)
+        process.kill()
         process.wait()
 
-    def run(self, launcher: list[str], command: str, cwd: str, timeout: float) -> CommandResult:
-        pipe, deadline = subprocess.PIPE, time.monotonic() + timeout
-        arguments = [*launcher, "/bin/sh", "-c", command]
-        with self.start(arguments, cwd, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe) as process:
-            try:
-                stdout, stderr = _collect(process, deadline)
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    process.wait(deadline - time.monotonic())
-                code = process.returncode
-            finally:
-                self.finish(process)
+    def run(self, mounts: list[Mount], command: str, cwd: str, timeout: float) -> CommandResult:
+        deadline = time.monotonic() + timeout
+        with contextlib.ExitStack() as ours:
+            with contextlib.ExitStack() as theirs:
+                nothing = os.open(os.devnull, os.O_RDONLY)
+                theirs.callback(os.close, nothing)
+                (output, their_output), (errors, their_errors) = pipe(ours, theirs), pipe(ours, theirs)
+                process = self.start(mounts, ["/bin/sh", "-c", command], cwd, (nothing, their_output, their_errors))
+                ours.callback(self.finish, process)
+            stdout, stderr = _collect((output, errors), deadline)
+            code = process.wait(deadline - time.monotonic())
         return CommandResult(
             exit_code=code,
             stdout=bytes(stdout[:LARGEST_OUTPUT]),
@@ -70,11 +99,11 @@ class Shells:
             truncated=max(len(stdout), len(stderr)) > LARGEST_OUTPUT,
         )
 
-    def open_terminal(self, launcher: list[str], actor: str) -> str:
+    def open_terminal(self, mounts: list[Mount], actor: str) -> str:
         if len(self.terminals) >= MOST_TERMINALS:  # a browser tab that was closed says no goodbye
             self.close_terminal(min(self.terminals.items(), key=lambda each: each[1].used)[0])
         name = secrets.token_hex(12)
-        self.terminals[name] = Terminal(self, launcher, actor)
+        self.terminals[name] = Terminal(self, mounts, actor)
         return name
 
     def terminal(self, name: str, actor: str) -> "Terminal":
@@ -95,20 +124,18 @@ class Shells:
     def end(self) -> None:
         self._ended = True
         self.close_terminals()
+        self._end_processes()
+
+    def _end_processes(self) -> None:
         for process in list(self._running):
-            _kill(process)
+            process.kill()
+        LAUNCHER.release(self)
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    if process.returncode is None:  # once it is reaped, the id may be another's
-        with contextlib.suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGKILL)
-
-
-def _collect(process: subprocess.Popen[bytes], deadline: float) -> tuple[bytearray, bytearray]:
+def _collect(pipes: tuple[int, int], deadline: float) -> tuple[bytearray, bytearray]:
     outputs = bytearray(), bytearray()
     with selectors.DefaultSelector() as selector:
-        for stream, output in zip(filter(None, (process.stdout, process.stderr)), outputs, strict=True):
+        for stream, output in zip(pipes, outputs, strict=True):
             selector.register(stream, selectors.EVENT_READ, output)
         while selector.get_map() and (left := deadline - time.monotonic()) > 0:
             for key, _ in selector.select(left):
@@ -120,7 +147,7 @@ def _collect(process: subprocess.Popen[bytes], deadline: float) -> tuple[bytearr
 
 
 class Terminal:
-    def __init__(self, shells: Shells, launcher: list[str], actor: str) -> None:
+    def __init__(self, shells: Shells, mounts: list[Mount], actor: str) -> None:
         self.actor, self.used = actor, time.monotonic()
         self._output = bytearray()
         self._closing = self._closed = False
@@ -128,22 +155,22 @@ class Terminal:
         self._master, slave = os.openpty()
         os.set_blocking(self._master, False)
         self.resize(24, 80)
-        started: Future[subprocess.Popen[bytes]] = Future()
-        # The shell dies with the thread that started it, so that must be the one that lives as long.
-        self._thread = threading.Thread(target=self._live, args=(shells, launcher, slave, started), daemon=True)
-        self._thread.start()
-        self._process = started.result()
-
-    def _live(self, shells: Shells, launcher: list[str], slave: int, started: Future[subprocess.Popen[bytes]]) -> None:
-        arguments = ["/bin/sh", "-c", _TAKE_TERMINAL, os.ttyname(slave), *launcher, "/bin/sh", "-i"]
+        name = "/dev/stdin" if mounts else os.ttyname(slave)  # behind the mounts, /dev/pts is another one
+        program = ["/bin/sh", "-c", _TAKE_TERMINAL, name, "/bin/sh", "-i"]
         try:
-            with open(slave, "r+b", buffering=0) as end:
-                process = shells.start(arguments, str(shells.place.work_dir), stdin=end, stdout=end, stderr=end)
-            started.set_result(process)
+            self._process = shells.start(mounts, program, str(shells.place.work_dir), [slave] * 3)
+        except Refused:
+            os.close(self._master)
+            raise
+        finally:
+            os.close(slave)
+        self._thread = threading.Thread(target=self._live, args=(shells,), daemon=True)
+        self._thread.start()
+
+    def _live(self, shells: Shells) -> None:
+        try:
             self._pump()
-            shells.finish(process)
-        except Refused as refusal:
-            started.set_exception(refusal)
+            shells.finish(self._process)
         finally:
             with self._changed:
                 os.close(self._master)
@@ -196,7 +223,7 @@ class Terminal:
         with self._changed:
             self._closing = True
             self._changed.notify_all()
-        _kill(self._process)
+        self._process.kill()
         self._thread.join()
 
     def _require_open(self) -> None:

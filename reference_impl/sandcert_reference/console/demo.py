@@ -50,7 +50,7 @@ def demo(site: Site, url: str) -> Iterator[list[str]]:
 
 def _obstacle(folder: Path) -> str | None:
     try:
-        Confinement(Place(Home(folder / "home"), folder / "work", folder)).launcher([], str(folder))
+        Confinement(Place(Home(folder / "home"), folder / "work", folder)).mounts([])
     except OSError as error:
         return str(error)
     return None

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sandcert.contract.capabilities import Endpoint
-from sandcert.contract.errors import Unavailable
-from sandcert_reference.sandbox.launch import LAUNCHER
+from sandcert.contract.errors import Unavailable, Unsupported
+from sandcert_reference.sandbox.launch import LAUNCHER, LaunchError
 from sandcert_reference.sandbox.link import Link
+from sandcert_reference.sandbox.runtime import wire
 
 if TYPE_CHECKING:
     from sandcert_reference.sandbox.endpoints import Endpoints
@@ -38,7 +39,12 @@ class Account:
             lifeline = os.open(self.key_file, os.O_PATH) if self.key_file else os.pidfd_open(os.getpid())
             stack.callback(os.close, lifeline)
             order = (link.id, link.address, link.key, lifetime, network, auto_pause, bool(self.key_file))
-            LAUNCHER.launch(self, lifeline, *order)
+            try:
+                LAUNCHER.launch(self, wire.SANDBOX, [lifeline], *order).close()
+            except LaunchError as error:
+                if error.is_passing:
+                    raise Unavailable(f"no sandbox can be made now ({error})") from None
+                raise Unsupported(f"Linux namespaces are unavailable ({error})") from None
 
     def endpoint(self, link: Link, path: str) -> Endpoint:
         from sandcert_reference.sandbox.endpoints import Endpoints

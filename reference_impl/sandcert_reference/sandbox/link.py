@@ -97,7 +97,9 @@ class Link:
 def names(prefix: str) -> list[str]:
     """Of the sockets that listen now."""
     listening = "00010000"
-    rows = (row.split() for row in Path("/proc/net/unix").read_text("latin-1").splitlines() if f" @{prefix}" in row)
+    # Twice: the kernel gives a page at a time, and skips a socket if one before it goes between two pages.
+    table = "".join(Path("/proc/net/unix").read_text("latin-1") for _ in range(2))
+    rows = (row.split() for row in table.splitlines() if f" @{prefix}" in row)
     return sorted({row[7][1:] for row in rows if row[3] == listening})
 
 

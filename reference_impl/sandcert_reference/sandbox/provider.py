@@ -1,5 +1,6 @@
 """Makes and finds sandboxes."""
 
+import contextlib
 import copy
 import hmac
 import os
@@ -88,6 +89,8 @@ class NamespaceProvider:
         link = self._find(sandbox_id)
         with link.ending() as warden:
             signal.pidfd_send_signal(warden, signal.SIGKILL)
+        with contextlib.suppress(SandboxGone):
+            link.call("status")  # the agent dies after its warden, and is listed until then
 
     def restart(self) -> None:
         """The service is only its launcher: each sandbox keeps its own state."""

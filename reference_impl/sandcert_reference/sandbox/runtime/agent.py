@@ -11,7 +11,7 @@ import signal
 import socket
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from . import files, limits, processes, wire
 from .command import Command
@@ -24,7 +24,7 @@ class Agent:
         self, listener: socket.socket, warden: socket.socket, key: bytes, lifetime: float, auto_pause: bool
     ) -> None:
         self._listener, self._warden, self._key, self._auto_pause = listener, warden, key, auto_pause
-        self._deadline = time.monotonic() + lifetime
+        self._lifetime, self._deadline = lifetime, 0.0
         self._paused = False
         self._lose_reply = False
         self._commands: dict[int, Command] = {}
@@ -41,23 +41,24 @@ class Agent:
             "destroy": self._destroy,
         }
 
-    def serve(self) -> None:
-        """Until the sandbox ends."""
+    def serve(self) -> NoReturn:
         _thread.stack_size(256 * 1024)
-        child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+        signalled, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
+        # The deadline is a signal, since a caller that is suspended halfway through a call holds this thread up.
+        # It wakes the loop too, which does the pausing: that must not happen in the middle of a call.
+        signal.signal(signal.SIGALRM, lambda *_: None if self._auto_pause else self._end_if_due())
+        self._extend(self._lifetime)
         poll = select.poll()
-        poll.register(child_ended, select.POLLIN)
+        poll.register(signalled, select.POLLIN)
         poll.register(self._listener, select.POLLIN)
         callers: dict[int, socket.socket] = {}
         while True:
-            ready = poll.poll(max(self._deadline - time.monotonic(), 0) * 1000)
-            for descriptor, _ in ready:
-                if self._has_ended():
-                    return
-                if descriptor == child_ended:
-                    os.read(child_ended, 4096)
+            for descriptor, _ in poll.poll():
+                self._end_if_due()
+                if descriptor == signalled:
+                    os.read(signalled, 4096)
                     self._reap()
                 elif descriptor in callers:
                     poll.unregister(descriptor)
@@ -68,13 +69,16 @@ class Agent:
                         connection = self._listener.accept()[0]
                         callers[connection.fileno()] = connection
                         poll.register(connection, select.POLLIN)
-            if self._has_ended():
-                return
+            self._end_if_due()
 
-    def _has_ended(self) -> bool:
-        if time.monotonic() >= self._deadline and self._auto_pause and not self._paused:
+    def _end_if_due(self) -> None:
+        if time.monotonic() < self._deadline:
+            return
+        if self._auto_pause and not self._paused:
             self._pause()
-        return time.monotonic() >= self._deadline
+        else:
+            processes.signal_all(signal.SIGKILL)  # the kernel would do so only after callers had seen the socket go
+            os._exit(0)
 
     def _answer(self, connection: socket.socket) -> None:
         if connection.recv(wire.KEY_BYTES) != self._key:
@@ -119,6 +123,7 @@ class Agent:
     def _extend(self, lifetime: float) -> None:
         if not self._paused:
             self._deadline = time.monotonic() + lifetime
+            signal.setitimer(signal.ITIMER_REAL, lifetime)
 
     def _pause(self) -> None:
         processes.signal_all(signal.SIGSTOP)

@@ -31,8 +31,8 @@ class Command:
         self._status = 0
         self._truncated = False
         with contextlib.ExitStack() as theirs, contextlib.ExitStack() as ours:
-            their_input, self._stdin = _pipe(theirs, ours)
-            (stdout, their_output), (stderr, their_errors) = _pipe(ours, theirs), _pipe(ours, theirs)
+            their_input, self._stdin = wire.pipe(theirs, ours)
+            (stdout, their_output), (stderr, their_errors) = wire.pipe(ours, theirs), wire.pipe(ours, theirs)
             self._exited = os.eventfd(0)
             ours.callback(os.close, self._exited)
             self.process = processes.start_command(mark, command, cwd, env, (their_input, their_output, their_errors))
@@ -66,8 +66,7 @@ class Command:
             # What the shell wrote is in the pipes by now. Do not wait for a background process to close them.
             for pipe in self._open & self._outputs.keys():
                 self._collect(pipe, fcntl.fcntl(pipe, fcntl.F_GETPIPE_SZ))
-            code = os.waitstatus_to_exitcode(self._status)
-            exit_code = None if timed_out else code if code >= 0 else 128 - code
+            exit_code = None if timed_out else processes.exit_code(self._status)
             if self.lose_reply:
                 self._send("lost")
             else:
@@ -134,10 +133,3 @@ class Command:
     def _send(self, *message: object) -> None:
         with contextlib.suppress(OSError):  # a caller that has gone does not end its command
             wire.send(self._connection, *message)
-
-
-def _pipe(reader: contextlib.ExitStack, writer: contextlib.ExitStack) -> tuple[int, int]:
-    read_end, write_end = os.pipe()
-    reader.callback(os.close, read_end)
-    writer.callback(os.close, write_end)
-    return read_end, write_end

@@ -24,6 +24,7 @@ _RECEIVE, _RESPOND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _GO_ON, _UNREACHABLE = (0, 1), (-errno.ENETUNREACH, 0)
 _NOTICE = struct.Struct("QIIiIQ6Q")
 _LOOPBACKS = (bytes(15) + b"\1", bytes(16))
+_MAPPED = bytes(10) + b"\xff\xff"  # how an IPv6 socket, such as each of Java's, names an IPv4 address
 
 
 def hold_calls() -> int:
@@ -90,7 +91,8 @@ class Gateway:
         process = int(_field(f"/proc/{thread}/status", b"Tgid:"))
         with socket.socket(fileno=linux.copy_descriptor(process, descriptor)) as theirs:
             kind = theirs.type
-        local = address[4] in (0, 127) if family == socket.AF_INET else address[8:24] in _LOOPBACKS
+        host = address[4:8] if family == socket.AF_INET else address[8:24].removeprefix(_MAPPED)
+        local = host[:1] in (b"\0", b"\x7f") if len(host) == 4 else host in _LOOPBACKS
         if kind not in (socket.SOCK_STREAM, socket.SOCK_DGRAM) or (local and self._listens(kind, port)):
             return
         flags = int(_field(f"/proc/{thread}/fdinfo/{descriptor}", b"flags:"), 8)

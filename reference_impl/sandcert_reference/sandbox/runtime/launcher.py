@@ -1,4 +1,4 @@
-"""Forks a warden for each sandbox, and the warden forks the agent. A fork costs far less than starting Python."""
+"""Forks the processes of each sandbox and each hidden command. A fork costs far less than starting Python."""
 
 import contextlib
 import gc
@@ -9,39 +9,57 @@ import socket
 from collections.abc import Callable
 from typing import NoReturn
 
-from . import gateway, linux, walls, wire
+from . import gateway, hiding, linux, processes, walls, wire
 from .agent import Agent
 
 
 def main() -> None:
-    """Each message on standard input brings the creator's connection and the sandbox's lifeline."""
+    """Each message on standard input brings the caller's connection, and a lifeline or three streams."""
     orders = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # process 1 gets only those signals from inside that it handles
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     gc.freeze()  # so that a collection in a child does not copy every page
-    while descriptors := socket.recv_fds(orders, 1, 2)[1]:
-        creator, lifeline = descriptors
+    while (order := socket.recv_fds(orders, 1, 4))[0]:
+        kind, descriptors = order[:2]
+        for descriptor in descriptors:
+            os.set_inheritable(descriptor, False)
         if not os.fork():
             orders.close()
-            _as_child(_warden, socket.socket(fileno=creator), lifeline)
-        os.close(creator)
-        os.close(lifeline)
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            _as_child(
+                _keeper if kind == wire.HIDDEN else _warden, socket.socket(fileno=descriptors[0]), *descriptors[1:]
+            )
+        for descriptor in descriptors:
+            os.close(descriptor)
 
 
 def _as_child(work: Callable[..., None], creator: socket.socket, *arguments: object) -> NoReturn:
     try:
         work(creator, *arguments)
     except OSError as error:
-        wire.send(creator, "failed", str(error))
+        wire.send(creator, "failed", str(error), error.errno)
     finally:
         os._exit(0)
 
 
+def _keeper(caller: socket.socket, *streams: int) -> None:
+    """Until the program ends or the caller hangs up."""
+    order = wire.receive(caller)
+    walls.enter_namespaces_as(os.geteuid(), os.getegid())
+    if not (first := os.fork()):
+        linux.prctl(linux.SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+        _as_child(hiding.run, caller, streams, *order)
+    for stream in streams:
+        os.close(stream)
+    select.select([caller, os.pidfd_open(first)], [], [])
+    os.kill(first, signal.SIGKILL)
+    wire.send(caller, "ended", processes.exit_code(os.waitpid(first, 0)[1]))
+
+
 def _warden(creator: socket.socket, lifeline: int) -> None:
     name, address, key, lifetime, network, auto_pause, on_file = wire.receive(creator)
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(address)
     listener.listen(1024)

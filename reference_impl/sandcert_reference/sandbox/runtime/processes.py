@@ -28,8 +28,23 @@ _ENVIRONMENT = {
 }
 
 
+def connecting(streams: Sequence[int]) -> list[tuple[Any, ...]]:
+    return [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
+
+
+def spawn(path: bytes, arguments: list[bytes], env: Mapping[bytes, bytes], actions: Sequence[tuple[Any, ...]]) -> int:
+    """In a session of its own, and with no signal ignored."""
+    return os.posix_spawn(path, arguments, env, file_actions=actions, setsid=True, setsigdef=_SIGNALS)
+
+
+def exit_code(status: int) -> int:
+    """As a shell gives it."""
+    code = os.waitstatus_to_exitcode(status)
+    return code if code >= 0 else 128 - code
+
+
 def start_command(mark: int, command: bytes, cwd: bytes, env: Mapping[bytes, bytes], streams: Sequence[int]) -> int:
-    actions = [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
+    actions = connecting(streams)
     with contextlib.ExitStack() as stack:
         if len(command) > _LONGEST_ARGUMENT:
             script = stack.enter_context(open(os.memfd_create("command"), "wb"))
@@ -69,7 +84,11 @@ def go_home() -> None:
 
 def kill(mark: int, session: int | None = None) -> None:
     """Those with the mark or in the session, until none is left, since they may fork meanwhile."""
-    while found := [process for process, its in _running() if its == session or _mark_of(process) == mark]:
+
+    def look() -> list[int]:
+        return [process for process, its in _running() if its == session or _mark_of(process) == mark]
+
+    while found := look() or look():  # one look misses a child whose parent forks and exits while /proc is read
         for number in (signal.SIGSTOP, signal.SIGKILL):  # stopped first, so that none acts on another's death
             for process in found:
                 with contextlib.suppress(ProcessLookupError):
@@ -85,9 +104,7 @@ def signal_all(number: int) -> None:
 
 def _shell(mark: int, arguments: list[bytes], env: Mapping[bytes, bytes], actions: Sequence[tuple[Any, ...]]) -> int:
     resource.setrlimit(_MARK, (mark, resource.getrlimit(_MARK)[1]))
-    return os.posix_spawn(
-        "/bin/sh", [b"sh", *arguments], {**_ENVIRONMENT, **env}, file_actions=actions, setsid=True, setsigdef=_SIGNALS
-    )
+    return spawn(b"/bin/sh", [b"sh", *arguments], {**_ENVIRONMENT, **env}, actions)
 
 
 def _running() -> Iterator[tuple[int, int]]:

@@ -1,6 +1,6 @@
 """What keeps a sandbox in: its own user, namespaces, disk and limits."""
 
-# ruff: noqa: PTH101, PTH102, PTH110, PTH112, PTH114, PTH115, PTH116, PTH123, PTH211
+# ruff: noqa: PTH102, PTH116, PTH123
 
 import fcntl
 import os
@@ -8,44 +8,38 @@ import resource
 import socket
 import struct
 
-from . import limits, linux
+from . import limits, linux, mounts
 
 USER = 1000
 HOME = "/work"
 _NOBODY = 65534
-# The host lends its programs, read-only, in place of an image.
-_LENT = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
-_DEVICES = ("null", "zero", "full", "random", "urandom", "tty")
-_DEVICE_LINKS = {
-    "fd": "/proc/self/fd",
-    "stdin": "/proc/self/fd/0",
-    "stdout": "/proc/self/fd/1",
-    "stderr": "/proc/self/fd/2",
-    "ptmx": "pts/ptmx",
-}
 
 
 def become_sandbox_user() -> None:
-    """Enter a user namespace. The next child is process 1 of the sandbox."""
     if os.geteuid() == 0 and _host_has(_NOBODY):
         # Even with no capability, user 0 owns the host's files and /proc/sys.
         os.setgroups([])
         os.setresgid(_NOBODY, _NOBODY, _NOBODY)
         os.setresuid(_NOBODY, _NOBODY, _NOBODY)
         linux.prctl(linux.SET_DUMPABLE, 1)
-    user, group = os.geteuid(), os.getegid()
-    if user == os.stat("/proc/sys/kernel").st_uid == 0:
+    if os.geteuid() == os.stat("/proc/sys/kernel").st_uid == 0:
         raise PermissionError("this is the host's root, with no other user to become")
+    enter_namespaces_as(USER, USER)
+
+
+def enter_namespaces_as(user: int, group: int) -> None:
+    """Enter a user namespace, under these ids. The next child is process 1 of a process namespace."""
+    outside = os.geteuid(), os.getegid()
     linux.call("unshare", linux.NEW_USER | linux.NEW_PID)
     _write("/proc/self/setgroups", "deny")
-    _write("/proc/self/uid_map", f"{USER} {user} 1")
-    _write("/proc/self/gid_map", f"{USER} {group} 1")
+    _write("/proc/self/uid_map", f"{user} {outside[0]} 1")
+    _write("/proc/self/gid_map", f"{group} {outside[1]} 1")
     linux.prctl(linux.SET_DUMPABLE, 0)
 
 
 def build(name: str) -> None:
     """Called by process 1. Afterwards it has no more rights than the commands that it starts."""
-    linux.call("unshare", linux.NEW_MOUNTS | linux.NEW_IPC | linux.NEW_UTS | linux.NEW_CGROUP | linux.NEW_NETWORK)
+    mounts.unshare(linux.NEW_UTS | linux.NEW_CGROUP | linux.NEW_NETWORK)
     socket.sethostname(name)
     _raise_loopback()
     os.umask(0o022)
@@ -64,42 +58,12 @@ def build(name: str) -> None:
 
 
 def _make_disk(name: str) -> None:
-    """The disk is memory that only this mount namespace holds, so that nothing is left however it ends."""
-    linux.mount("", "/", flags=linux.RECURSIVE | linux.PRIVATE)
-    linux.mount("sandbox", "/tmp", "tmpfs", linux.NO_SUID | linux.NO_DEVICES, f"mode=755,size={limits.DISK_BYTES}")
-    os.chdir("/tmp")
-    for folder in ("etc", "proc", "dev", "dev/pts", "var", HOME[1:]):
-        os.mkdir(folder)
-    for folder in ("tmp", "var/tmp", "dev/shm"):
-        os.mkdir(folder)
-        os.chmod(folder, 0o1777)
-    for path in _LENT:
-        if os.path.islink(path):
-            os.symlink(os.readlink(path), path[1:])
-        elif os.path.exists(path):
-            _bind(path)
-            linux.make_read_only(path[1:])
-    for device in _DEVICES:
-        _bind(f"/dev/{device}")
-    for link, target in _DEVICE_LINKS.items():
-        os.symlink(target, f"dev/{link}")
-    _write("etc/passwd", f"user:x:{USER}:{USER}::{HOME}:/bin/sh\nnobody:x:{_NOBODY}:{_NOBODY}::/:/bin/false\n")
-    _write("etc/group", f"user:x:{USER}:\nnogroup:x:{_NOBODY}:\n")
-    _write("etc/hosts", f"127.0.0.1 localhost {name}\n::1 localhost\n")
-    linux.mount("devpts", "dev/pts", "devpts", linux.NO_SUID | linux.NO_EXEC, "newinstance,ptmxmode=666")
-    linux.mount("proc", "proc", "proc", linux.NO_SUID | linux.NO_DEVICES | linux.NO_EXEC)
-    detach = 0x2
-    linux.call("pivot_root", b".", b".")
-    linux.call("umount2", b".", detach)
+    mounts.new_root(limits.DISK_BYTES)
+    _write("/etc/passwd", f"user:x:{USER}:{USER}::{HOME}:/bin/sh\nnobody:x:{_NOBODY}:{_NOBODY}::/:/bin/false\n")
+    _write("/etc/group", f"user:x:{USER}:\nnogroup:x:{_NOBODY}:\n")
+    _write("/etc/hosts", f"127.0.0.1 localhost {name}\n::1 localhost\n")
+    os.mkdir(HOME)
     os.chdir(HOME)
-
-
-def _bind(path: str) -> None:
-    if os.path.isdir(path):
-        os.mkdir(path[1:])
-    else:
-        _write(path[1:], "")
-    linux.mount(path, path[1:], flags=linux.BIND | linux.RECURSIVE)
 
 
 def _raise_loopback() -> None:

@@ -1,0 +1,94 @@
+"""Runs one program as this user, on this machine's files, with some of them out of its sight.
+
+Its own process namespace keeps /proc/PID/root of outside processes away, and ends all that the program started.
+"""
+
+# ruff: noqa: PTH110
+
+import contextlib
+import os
+import socket
+from collections.abc import Sequence
+from typing import NoReturn
+
+from . import linux, mounts, processes, wire
+
+# Root owns these in any namespace, and could have the kernel start a program outside.
+_KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/sys")
+
+
+def run(
+    caller: socket.socket,
+    streams: Sequence[int],
+    plan: Sequence[tuple[str, bytes]],
+    program: list[bytes],
+    cwd: bytes,
+    environment: dict[bytes, bytes],
+) -> NoReturn:
+    """Called by process 1, which exits as the program does. If a mount fails, the program does not run."""
+    _hide([(action, os.fsdecode(path)) for action, path in plan])
+    linux.drop_capabilities()  # so that the program can undo none of it
+    os.chdir(cwd)
+    started = processes.spawn(program[0], program, environment, processes.connecting(streams))
+    wire.send(caller, "ok")
+    caller.close()
+    for stream in streams:
+        os.close(stream)
+    while (ended := os.wait())[0] != started:
+        pass
+    os._exit(processes.exit_code(ended[1]))
+
+
+def _hide(plan: list[tuple[str, str]]) -> None:
+    if plan and plan[0][0] == "only":
+        mounts.unshare(linux.NEW_NETWORK)
+        _show_only(plan.pop(0)[1])
+        linux.leave_keyring()
+    else:
+        mounts.unshare(0)
+        mounts.new_devices()
+        mounts.mount_proc("/proc")
+    for path in filter(os.path.exists, _KERNEL_SETTINGS if os.geteuid() == 0 else ()):
+        _pin(path)
+        linux.seal(path)
+    for action, path in plan:
+        _ACTIONS[action](path)
+
+
+def _show_only(folder: str) -> None:
+    """Beside the system's programs."""
+    tree = linux.copy_tree(folder)
+    names = {path: linux.copy_tree(path) for path in ("/etc/passwd", "/etc/group") if os.path.exists(path)}
+    mounts.new_root("50%")
+    for path, copy in names.items():
+        mounts.attach(copy, path)
+        linux.seal(path)
+    mounts.attach(tree, folder)
+
+
+def _pin(path: str) -> None:
+    linux.place_tree(linux.copy_tree(path), path)
+
+
+def _freeze(path: str) -> None:
+    _pin(path)
+    linux.set_read_only(path, True)
+
+
+def _spare(path: str) -> None:
+    with contextlib.suppress(FileNotFoundError, PermissionError):  # it has gone since, or was read-only before
+        _pin(path)
+        linux.set_read_only(path, False)
+
+
+def _cover_folder(path: str) -> None:
+    linux.mount("lock", path, "tmpfs", linux.READ_ONLY)
+
+
+def _cover_file(path: str) -> None:
+    """With a device that nobody may open, so that a write fails and does not vanish."""
+    linux.place_tree(linux.copy_tree("/dev/null"), path)
+    linux.seal(path)
+
+
+_ACTIONS = {"pin": _pin, "freeze": _freeze, "spare": _spare, "cover-folder": _cover_folder, "cover-file": _cover_file}
