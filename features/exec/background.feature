@@ -30,13 +30,14 @@ Feature: Background processes
     When it runs `sleep 3` with a time-out of 0.5 seconds
     Then "@first", "@second" keep growing
 
-  @EXEC-086 @MUST @slow @about:files @witness:next-command-kills-leftovers
+  @EXEC-086 @MUST @slow @about:files @witness:next-command-kills-leftovers @witness:failure-kills-leftovers
   Scenario: A child that outlives its command is not ended by the next command
-    The next command is the client that the server was started for.
+    The next command is the client that the server was started for, and it may fail.
     Given a script "@tick" that adds to the file it is given ten times a second
     And it has run `: > @child; sh @tick @child </dev/null >/dev/null 2>&1 &`
     And the target lets a child outlive its command, so that reads show "@child" growing
     When it runs `true`
+    And it runs `false`
     Then "@child" keeps growing
 
   @EXEC-087 @MUST @slow @witness:children-are-hung-up-on @witness:group-is-killed-on-return

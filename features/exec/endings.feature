@@ -80,3 +80,17 @@ Feature: How a command ends
       | exec 2>/dev/null; sh -c 'kill -TERM $$; echo ran on'; echo $?                                                                                     | "143"                                 |
       | exec 2>/dev/null; sh -c 'kill -ALRM $$; echo ran on'; echo $?                                                                                     | "142"                                 |
     Then each ends as its row says
+
+  @EXEC-008 @MUST @witness:error-text-means-gone @witness:status-travels-on-descriptor-3
+  Scenario: A command cannot be mistaken for the service
+    Agents run Docker, curl and ssh, whose errors read like the service's own. A command may also use or change
+    whatever a service's wrapper might lean on.
+    When it runs each of these:
+      | command                                                                                         | exit code | prints |
+      | echo 'Error response from daemon: No such container: a is not running' >&2; exit 1              | 1         |        |
+      | echo 'OCI runtime exec failed: No such file or directory' \| tee @said; cat @said >&2; exit 126 | 126       |        |
+      | echo '404 sandbox not found, 429 rate limit, 502 Bad Gateway' >&2; exit 22                      | 22        |        |
+      | echo 'Command timed out: deadline exceeded. Killed' >&2; exit 137                               | 137       |        |
+      | exec 3>@three 4>&1 5>&- 9>&1; echo a >&3; cat @three >&9; (exit 3)                              | 3         | "a"    |
+      | echo a; echo() { :; }; printf() { :; }; PATH=/nowhere; IFS=3; cd /; (exit 3)                    | 3         | "a"    |
+    Then each ends as its row says

@@ -48,7 +48,7 @@ Feature: Standard input
         | 1048577 bytes of noise |
       Then each prints the sum of exactly that input
 
-    @EXEC-043 @MUST @witness:unread-stdin-raises @witness:stdin-reaches-first-command-only
+    @EXEC-043 @MUST @witness:unread-stdin-raises @witness:stdin-reaches-first-command-only @witness:echo-of-the-command-removed
     Scenario: A command may read its input late, in part, or not at all
       Input that is left over is no error, and a command that prints as it reads must not stall.
       When it runs each of these:
@@ -59,6 +59,7 @@ Feature: Standard input
         | sleep 0.3; wc -c                  | 200000 times "x"        | "200000"                |           |
         | read a; read b; echo "$b $a"; cat | "1{LF}2{LF}3{LF}"       | "2 1{LF}3"              |           |
         | echo only this                    | "echo not this{LF}"     | "only this"             |           |
+        | cat                               | "cat{LF}cat{LF}end{LF}" | "cat{LF}cat{LF}end"     |           |
       Then each ends as its row says
 
     @EXEC-044 @MUST @witness:stdin-lingers

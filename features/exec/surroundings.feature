@@ -101,15 +101,17 @@ Feature: Working directory and variables
       When it runs a command with 150 variables, each holding its number
       Then a program that the command starts sees each value exactly
 
-    @EXEC-056 @MUST @witness:env-replaces-the-defaults @witness:defaults-beat-env
+    @EXEC-056 @MUST @witness:env-replaces-the-defaults @witness:defaults-beat-env @witness:search-paths-dropped
     Scenario: Given variables are added to the sandbox's own, and win over them
       One more variable must not cost the command its PATH, and a HOME that was asked for must be the one it gets.
       Given what `env | grep -E '^(PATH|HOME|LANG|USER|TMPDIR)=' | sort` prints is noted
       When it runs each of these:
-        | command                                          | env                                                               | prints           |
-        | echo "$HOME"                                     | HOME="/sandcert/home"                                             | "/sandcert/home" |
-        | echo "$LANG $TZ"                                 | LANG="POSIX"; TZ="UTC-3"                                          | "POSIX UTC-3"    |
-        | case $PATH in */sandcert/bin:*) echo kept;; esac | PATH="/sandcert/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" | "kept"           |
+        | command                                          | env                                                               | prints                    |
+        | echo "$HOME"                                     | HOME="/sandcert/home"                                             | "/sandcert/home"          |
+        | echo "$LANG $TZ"                                 | LANG="POSIX"; TZ="UTC-3"                                          | "POSIX UTC-3"             |
+        | echo "$TERM $CI $PAGER $LC_ALL"                  | TERM="vt100"; CI="no"; PAGER="more"; LC_ALL="C"                   | "vt100 no more C"         |
+        | echo "$PYTHONPATH $NODE_PATH"                    | PYTHONPATH="/sandcert/a"; NODE_PATH="/sandcert/b"                 | "/sandcert/a /sandcert/b" |
+        | case $PATH in */sandcert/bin:*) echo kept;; esac | PATH="/sandcert/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" | "kept"                    |
       Then each ends as its row says
       And the noted command prints the same when given SANDCERT_MORE="1"
       And the noted command prints the same when given an empty set of variables
@@ -132,12 +134,13 @@ Feature: Working directory and variables
       Generated values find the mixtures of quotes, escapes and scripts that a table does not think of.
       Then for 6 generated sets of variables, a command sees each value exactly
 
-    @EXEC-059 @MUST @about:cwd @about:stdin @witness:env-lost-with-cwd
+    @EXEC-059 @MUST @about:cwd @about:stdin @witness:env-lost-with-cwd @witness:stdin-spooled-in-the-folder
     Scenario: Folder, variables and input work together
-      Each takes its own branch in a service, and the branches must add up.
+      Each takes its own branch in a service, and the branches must add up. None leaves a file of its own in the folder.
       Given it has run `mkdir @in && echo inner > @in/mark`
       When it runs each of these:
         | command                              | cwd   | env            | stdin       | prints                | exit code |
         | cat mark -; echo $SANDCERT_A; exit 3 | "@in" | SANDCERT_A="1" | "input{LF}" | "inner{LF}input{LF}1" | 3         |
         | cat mark; echo $SANDCERT_A           | "@in" | SANDCERT_A="1" |             | "inner{LF}1"          |           |
+        | ls -A                                | "@in" | SANDCERT_A="1" | "input{LF}" | "mark"                |           |
       Then each ends as its row says

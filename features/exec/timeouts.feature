@@ -18,7 +18,7 @@ Feature: Time-outs
     And none returned before its time-out
     And none printed "overdue", unless it was late by no more than three times the slowest `true`
 
-  @EXEC-071 @MUST @slow @witness:output-resets-the-time-out
+  @EXEC-071 @MUST @slow @witness:output-resets-the-time-out @witness:time-outs-use-up-the-places
   Scenario: A command cannot talk or sit its way past its time-out
     The limit is on the whole run, whatever the command does with its streams or with a request to stop.
     When it runs each of these with its time-out, while `true` is timed beside them:
@@ -30,6 +30,7 @@ Feature: Time-outs
       | sleep 20 \| cat                                   | 1        | 13          |
     Then each is reported as timed out, and not as a success
     And each was back within its seconds, plus three times the slowest `true`
+    And `echo still working` prints "still working"
 
   @EXEC-072 @MUST @slow @about:stdin @witness:time-out-starts-after-stdin
   Scenario: Input that is not read does not put off the time-out
@@ -40,19 +41,21 @@ Feature: Time-outs
     Then each is reported as timed out, and not as a success
 
   @EXEC-073 @MUST @slow @witness:command-outlives-its-time-out @witness:time-out-kills-only-the-shell
+  @witness:time-out-goes-by-a-variable
   Scenario: A time-out ends the command and all its descendants
     What runs on unseen keeps writing to the files that the next command works on.
     Given a script "@tick" that adds to the file it is given ten times a second
-    When this runs into a time-out of 1 second, having made "@child", "@grandchild", "@piped", "@stubborn", "@shell":
+    When this runs into a time-out of 1 second, having made "@child", "@grandchild", "@piped", "@stubborn", "@bare", "@shell":
       """
       sh @tick @child &
       sh -c 'sh @tick @grandchild & wait' >/dev/null 2>&1 &
       sh @tick @piped | cat &
       (trap '' TERM INT HUP; sh @tick @stubborn) >/dev/null 2>&1 &
+      env -i "PATH=$PATH" sh @tick @bare >/dev/null 2>&1 &
       for n in $(seq 600); do echo >> @shell; sleep 0.1; done
       """
     Then it is reported as timed out
-    And "@child", "@grandchild", "@piped", "@stubborn", "@shell" all stop growing
+    And "@child", "@grandchild", "@piped", "@stubborn", "@bare", "@shell" all stop growing
 
   @EXEC-074 @MUST @slow @witness:time-out-kills-only-the-group
   Scenario: A time-out also ends descendants in a process group or session of their own
@@ -68,9 +71,10 @@ Feature: Time-outs
     Then it is reported as timed out
     And "@session", "@below" all stop growing
 
-  @EXEC-113 @SHOULD @slow @witness:time-out-kills-only-the-shell
+  @EXEC-113 @MUST @slow @witness:time-out-follows-only-parents
   Scenario: A time-out also ends a descendant that has lost its parent
-    It has left the process tree, though not the process group, and writes on all the same.
+    It is still in the command's process group, and writes on to the files that the next command works on. A daemon,
+    which has left both its parent and its session, is not tried.
     Given a script "@tick" that adds to the file it is given ten times a second
     When this runs into a time-out of 1 second, having made "@orphan":
       """

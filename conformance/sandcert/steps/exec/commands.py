@@ -87,6 +87,11 @@ def each_as_said(trial: Trial, rows: Ran) -> None:
             judge(trial, outcome.value(), row)
 
 
+@then("each raises an error, or ends as its row says")
+def each_refused_or_as_said(trial: Trial, rows: Ran) -> None:
+    each_as_said(trial, [(row, outcome) for row, outcome in rows if not refused(outcome)])
+
+
 @then("each raises an error or fails")
 def each_is_refused(rows: Ran) -> None:
     for row, outcome in rows:

@@ -53,6 +53,8 @@ def _judge_cut(pairs: Mapping[str, tuple[bytes, bytes]], result: Result) -> None
     lost = any(observed != wanted for observed, wanted in pairs.values())
     expect(large and lost, "`truncated` only where long output was cut", f"`truncated` with {told(result)}")
     for name, (observed, wanted) in pairs.items():
+        if wanted.startswith(observed):  # the usual cut, told without a search through megabytes
+            continue
         true = _shared_start(observed, wanted) + _shared_start(observed[::-1], wanted[::-1])
         expect(
             len(observed) - true <= _LONGEST_NOTICE,
