@@ -4,9 +4,9 @@ Feature: What cannot be done is an error
   Background:
     Given a sandbox
 
-  @FILES-020 @MUST @witness:missing-file-reads-as-empty @witness:missing-file-is-a-general-error
+  @FILES-020 @MUST @witness:missing-file-reads-as-empty @witness:missing-file-is-a-general-error @witness:failed-reads-use-up-the-connections
   Scenario: Reading a missing file raises FileNotFoundError, and makes nothing
-    Empty content, or an error's text as content, would be taken for the file.
+    Empty content, or an error's text as content, would be taken for the file. The next read is none the worse.
     Given it has run `mkdir @in; printf here > @in/file.txt`
     And reading "@in/file.txt" gives "here"
     Then reading each of these raises FileNotFoundError:
@@ -18,6 +18,7 @@ Feature: What cannot be done is an error
       | "@in/a b'报"                          |
       | "@in/https:/example.invalid/a%C5%82b" |
     And `ls -A @in @missing 2>/dev/null | grep -v :` prints "file.txt"
+    And reading "@in/file.txt" gives "here"
 
   @FILES-021 @MUST @witness:folder-reads-as-listing
   Scenario: Reading what is no file raises an error
@@ -53,9 +54,9 @@ Feature: What cannot be done is an error
     When a write to "@file{NUL}.txt" is tried
     Then `cat @file; echo` prints "kept"
 
-  @FILES-024 @MUST @witness:protected-write-dropped
+  @FILES-024 @MUST @witness:protected-write-dropped @witness:protection-lifted-for-a-write
   Scenario: A write to a protected file happens or raises an error
-    The file calls may have more rights than commands, or the same. They may not pretend.
+    The file calls may have more rights than commands, or the same. They may not pretend, nor lift the protection.
     Given `chmod 755 @shut` will tidy up
     And it has run `printf old > @locked; chmod 444 @locked; mkdir @shut; chmod 555 @shut`
     When each of these is written:
@@ -64,6 +65,7 @@ Feature: What cannot be done is an error
       | "@shut/file" |
     Then each write raised an error, or commands find exactly that in its file
     And "@locked" holds "old" if its write raised an error
+    And `stat -c %a @locked @shut` prints "444{LF}555"
 
   @FILES-025 @MUST @witness:unreadable-file-reads-as-empty
   Scenario: A protected file is read truly or not at all

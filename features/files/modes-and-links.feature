@@ -27,9 +27,9 @@ Feature: Modes, times and links
     When "@written" is written with "data"
     Then `: > @made; find @written -perm -100; find @made -perm -002 | grep -q . || find @written -perm -002; echo end` prints "end"
 
-  @FILES-053 @SHOULD @witness:written-files-date-from-1970
+  @FILES-053 @MUST @witness:written-files-date-from-1970
   Scenario: A write moves a file's time forward, and a read leaves it
-    Build tools skip a source that looks older than its product.
+    Build tools skip a source that looks older than its product, so the tests pass or fail on the code before the edit.
     Given it has run `echo old | tee @old > @read; touch -t 202001010000 @old @read; touch -t 202101010000 @mark`
     When "@old" is written with "new"
     And "@new" is written with "new"

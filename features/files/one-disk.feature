@@ -4,18 +4,20 @@ Feature: The file calls and commands share one disk
   Background:
     Given a sandbox
 
-  @FILES-030 @MUST @witness:overwrite-keeps-the-tail @witness:empty-write-skipped
+  @FILES-030 @MUST @witness:overwrite-keeps-the-tail @witness:empty-write-skipped @witness:zeros-are-skipped
   Scenario: Writing again replaces the whole content
-    The tail of the old content must not stay behind the new.
-    Given it has run `for n in 1 2 3 4; do printf 'old content' > @file$n; done; seq 100000 > @file5; seq 100000 > @file6`
+    The tail of the old content must not stay behind the new, nor show through a run of zeros.
+    Given it has run `for n in 1 2 3 4 5; do printf 'old content' > @file$n; done; for n in 6 7 8; do seq 100000 > @file$n; done`
     When each of these is written:
       | path     | content                   |
       | "@file1" | "new"                     |
       | "@file2" | nothing                   |
       | "@file3" | "NEW CONTENT"             |
       | "@file4" | "new, and longer than it" |
-      | "@file5" | "new"                     |
-      | "@file6" | 300 KiB of noise          |
+      | "@file5" | "old"                     |
+      | "@file6" | "new"                     |
+      | "@file7" | 300 KiB of noise          |
+      | "@file8" | 600000 times "{NUL}"      |
     Then commands find exactly that in each file
 
   @FILES-031 @MUST @witness:reads-are-cached
@@ -111,3 +113,12 @@ Feature: The file calls and commands share one disk
     Given "@one" was written with 5000 times "a"
     When "@two" is written with 5000 times "a"
     Then `printf b >> @two; wc -c < @one; wc -c < @two` prints "5000{LF}5001"
+
+  @FILES-042 @MUST @witness:change-told-by-the-first-block
+  Scenario: A change of one byte in the middle of a file is written and read
+    A service that compares sizes, or a sample from each end, takes the two contents for the same.
+    Given "@file" was written with 70000 times "a" + "1" + 70000 times "a"
+    And reading "@file" gives 70000 times "a" + "1" + 70000 times "a"
+    When "@file" is written with 70000 times "a" + "2" + 70000 times "a"
+    Then `tr -d a < @file; echo` prints "2"
+    And reading "@file" gives 70000 times "a" + "2" + 70000 times "a"

@@ -1,6 +1,6 @@
 @about:files
 Feature: A write that cannot be stored
-  The file opens, and then the content does not fit or is rejected. A caller that is told "written" deletes its own copy.
+  The file opens, and then the content does not fit or is rejected. A caller that is told "written" deletes its copy.
 
   @FILES-060 @MUST @slow @sandboxes:1 @witness:full-disk-is-not-reported @witness:short-write-is-not-noticed
   Scenario: A write to a full disk raises an error

@@ -110,10 +110,12 @@ def reads_table(trial: Trial, sandbox: Sandbox, datatable: list[list[str]]) -> N
     reads_give(trial, sandbox, within_limit(trial, files_of(trial, records(datatable))))
 
 
-@then("each of these reads gives its content, or an error other than FileNotFoundError:")
-def reads_or_refusals(trial: Trial, sandbox: Sandbox, datatable: list[list[str]], here: str = "") -> None:
+@then(parsers.re("each of these reads gives its content, or an error(?P<found> other than FileNotFoundError)?:"))
+def reads_or_refusals(
+    trial: Trial, sandbox: Sandbox, found: str | None, datatable: list[list[str]], here: str = ""
+) -> None:
     for file, outcome in read_all(trial, sandbox, files_of(trial, records(datatable), here)):
-        if not refused(outcome) or isinstance(outcome.error, FileNotFoundError):
+        if not refused(outcome) or (found and isinstance(outcome.error, FileNotFoundError)):
             with naming(file.label):
                 expect_content(outcome.value(), file)
 
