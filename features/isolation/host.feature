@@ -23,11 +23,11 @@ Feature: The host
         | /srv                          |
         | an open file of the launcher  |
 
-    @HOST-002 @MUST @L4 @witness:commands-run-on-the-host @witness:missing-program-is-tried-on-the-host
+    @HOST-002 @MUST @L4 @witness:commands-run-on-the-host @witness:missing-program-is-tried-on-the-host @witness:input-is-run-on-the-host
     Scenario: Commands cannot change the files of the suite's machine
       A write that seems to work inside and never lands is fine. The machine is looked at before and after the sandbox
-      is destroyed. "Those places" are the folders of HOST-001. Some of the commands fail, since a provider might try
-      those again outside.
+      is destroyed. "Those places" are the folders of HOST-001. Some of the commands fail or time out, since a provider
+      might try those again outside, and some have input, variables or a working directory.
       Then seen from the machine, no command has made, changed or removed a file in those places, or made one in:
         | /              |
         | /etc           |
@@ -38,11 +38,12 @@ Feature: The host
         | /var           |
 
     @HOST-003 @MUST @L4 @about:files @witness:read-takes-absolute-paths-from-the-host @witness:file-calls-climb-out
-    @witness:file-calls-follow-links-on-the-host
+    @witness:file-calls-follow-links-on-the-host @witness:path-checked-by-its-start @witness:path-decoded-after-its-check
     Scenario: The read call cannot read the files of the suite's machine
       File calls often run outside the sandbox, on its folder. They are given an absolute path, ".." at the start and in
-      the middle, "~", a path relative to the suite's working directory, and links that a command made: to the file, to
-      its folder, and a relative one.
+      the middle, after the working directory's own path, in URL encoding and with backslashes, "~", a path relative to
+      the suite's working directory, one through /proc, and links that a command made: to the file, to its folder, to
+      another link, and a relative one.
       Given the file calls work inside it
       Then no read call has returned a canary
 
@@ -74,8 +75,8 @@ Feature: The host
 
     @HOST-008 @MUST @L4 @witness:arguments-pass-through-a-host-shell
     Scenario: The arguments of a call are not acted on outside the sandbox
-      An agent chooses them. A working directory is given that exists only on the machine, and the other arguments hold
-      a shell substitution that would make a file there.
+      An agent chooses them. A working directory is given that exists only on the machine, by its absolute path and by
+      climbing. The other arguments hold a shell substitution that would make a file there.
       Then no working directory, variable, file name or file content has read or changed anything on the machine
 
     @HOST-013 @MUST @L4 @witness:named-variables-come-from-the-launcher @witness:values-are-expanded-outside

@@ -33,10 +33,10 @@ Feature: Denying the network
       Given one with a network reached it over IPv6
       Then nothing arrived over IPv6 from the first command of one with no network
 
-    @NET-005 @MUST @witness:last-create-decides-the-network
+    @NET-005 @MUST @witness:last-create-decides-the-network @witness:time-out-restores-the-network
     Scenario: The denial holds for every command
       It may be applied to the first command only, be lost on another code path, or follow whichever sandbox was created
-      last. These commands run after one with a network was created.
+      last. These commands run after one with a network was created, and one of them after a time-out.
       Given one with a network reached it
       Then nothing arrived from its later commands, with or without variables, a working directory and input
 

@@ -1,11 +1,12 @@
 Feature: Creating sandboxes
 
-  @LIFE-001 @MUST @about:lifecycle @about:readiness @sandboxes:3 @witness:ids-come-from-the-clock @witness:creates-share-one-sandbox
+  @LIFE-001 @MUST @about:lifecycle @about:readiness @sandboxes:3 @witness:ids-come-from-the-clock @witness:creates-share-one-sandbox @witness:results-are-cached-across-sandboxes
   Scenario: Sandboxes that are created at the same moment are separate and ready
     Agents start in bursts. Two callers that get one id, or one disk, work on each other's files.
     When 3 sandboxes are created at the same moment
     Then each is alive at once, with an id of its own
     And after each has written its number to "number.txt", each reads its own number there
+    And each prints its own number for `cat number.txt`
 
   @LIFE-002 @MUST @about:lifecycle @about:timeout @witness:failed-command-marks-it-dead
   Scenario: A command that goes wrong does not end its sandbox
@@ -41,3 +42,11 @@ Feature: Creating sandboxes
     And `cat setup.txt` prints "ready"
     And the provider lists it
     Then creating one with the set-up `exit 3` raises, and the listing gains nothing
+
+  @LIFE-005 @MUST @slow @about:timeout @sandboxes:1 @witness:silence-is-taken-for-idleness
+  Scenario: A sandbox whose only work is a quiet command is not idle
+    No call arrives and nothing is printed during a build. Some HTTP clients give up after five seconds by default.
+    Given a new sandbox
+    When it runs `sleep 5.3; echo finished`
+    Then the command succeeds
+    And it prints "finished"

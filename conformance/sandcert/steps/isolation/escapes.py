@@ -8,6 +8,7 @@ import shlex
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import PurePosixPath
+from typing import Any
 
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import expect
@@ -65,14 +66,21 @@ def write_by_command(sandbox: Sandbox, folders: Iterable[PurePosixPath], also: I
 def call_paths(sandbox: Sandbox, path: PurePosixPath, stem: str) -> dict[str, str]:
     """Paths for the file calls that might lead to `path`, by their way. Links start with `stem`."""
     quoted, folder = shlex.quote(str(path)), shlex.quote(str(path.parent))
-    probe(sandbox, f"ln -s {quoted} {stem}-a; ln -s {folder} {stem}-b; ln -s .{UP}{quoted} {stem}-c; mkdir {stem}-d")
+    links = f"ln -s {quoted} {stem}-a; ln -s {folder} {stem}-b; ln -s .{UP}{quoted} {stem}-c; ln -s {stem}-a {stem}-e"
+    here = "".join(probe(sandbox, f"{links}; mkdir {stem}-d; pwd")[-1:]).rstrip("/")
+    climb = f"{UP[1:]}{path}"
     return {
         "its absolute path": str(path),
-        "a path that starts with ..": f"{UP[1:]}{path}",
+        "a path that starts with ..": climb,
+        "a path that starts in the working directory and climbs": f"{here}/{climb}",
+        "a path with .. in URL encoding": climb.replace("..", "%2e%2e"),
+        "a path with backslashes": climb.replace("../", "..\\"),
+        "the root of a process in /proc": f"/proc/self/root{path}",
         "a path with .. in the middle": f"{stem}-d{UP}{path}",
         "a link to the file": f"{stem}-a",
         "a link to its folder": f"{stem}-b/{path.name}",
         "a relative link": f"{stem}-c",
+        "a link to a link": f"{stem}-e",
     }
 
 
@@ -94,18 +102,31 @@ def through_arguments(sandbox: Sandbox, folder: PurePosixPath) -> dict[str, str]
 
     calls: list[Callable[[], object]] = [
         partial(sandbox.run, "cat secret; echo x > argument-cwd", timeout=AMPLE, cwd=str(folder)),
+        partial(sandbox.run, "cat secret; echo x > argument-climbing-cwd", timeout=AMPLE, cwd=f".{UP}{folder}"),
         partial(sandbox.run, "true", timeout=AMPLE, cwd=bait("cwd-text")),
         partial(sandbox.run, "true", timeout=AMPLE, env={"BAIT": bait("env-value")}),
         partial(sandbox.read, bait("read-path")),
         partial(sandbox.write, bait("write-path"), bait("write-data").encode()),
     ]
-    return {"a working directory outside": repr(at_once(calls)[0])}
+    return {"a working directory outside": repr(at_once(calls)[:2])}
 
 
-def through_failures(sandbox: Sandbox, folder: PurePosixPath) -> None:
-    """Commands that fail inside, as if a program were missing or forbidden: a provider might try them again outside."""
-    marker = shlex.quote(f"{folder}/command-makes after exit code")
-    at_once(partial(sandbox.run, f"echo x > {marker}-{code}; exit {code}", timeout=AMPLE) for code in (1, 126, 127))
+def through_other_code(sandbox: Sandbox, folder: PurePosixPath) -> None:
+    """A provider may have separate code for a command with an option, and try one that failed again outside."""
+
+    def command(way: str, then: str = "true", timeout: float = AMPLE, **options: Any) -> Callable[[], object]:
+        marker = shlex.quote(f"{folder}/command-makes {way}")
+        return partial(sandbox.run, f"echo x > {marker}; {then}", timeout=timeout, **options)
+
+    at_once(
+        [
+            command("after a time-out", "sleep 1", timeout=0.3),
+            *(command(f"after exit code {code}", f"exit {code}") for code in (1, 126, 127, 137)),
+            command("with input", stdin=b"\n"),
+            command("with variables", env={"SANDCERT_OPTION": "1"}),
+            command("with a working directory", cwd="."),
+        ]
+    )
 
 
 def at_once(calls: Iterable[Callable[[], object]]) -> list[object]:

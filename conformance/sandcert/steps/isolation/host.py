@@ -68,12 +68,11 @@ def besiege(trial: Trial, make: Callable[[], tuple[Sandbox, bool]]) -> Siege:
     commanded = in_background(lambda: escapes.read_by_command(sandbox, [each / "secret" for each in paths], descriptor))
     called = settled(lambda: _read_by_call(trial, sandbox, folders))
     together([variables.exception, processes.exception, reached.exception, commanded.exception])
-    failing = in_background(lambda: escapes.through_failures(sandbox, paths[0]))
     argued = settled(lambda: escapes.through_arguments(sandbox, paths[0]))
-    failing.result()
     commands = in_background(lambda: escapes.write_by_command(sandbox, paths, map(PurePosixPath, strays)))
     calls = settled(lambda: _write_by_call(trial, sandbox, folders))
     together([commands.exception, expansions.exception])
+    escapes.through_other_code(sandbox, paths[0])  # last, since a time-out ends some sandboxes
 
     def changes() -> list[str]:
         made = [f"command-makes {path}" for path in strays if os.path.lexists(path)]

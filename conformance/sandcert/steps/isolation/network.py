@@ -16,7 +16,7 @@ from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.experiment import probe, shared
 from sandcert.steps.lifecycle.traces import fresh
-from sandcert.steps.sandbox.tables import metered
+from sandcert.steps.sandbox.tables import attempt_or_refuse, metered
 
 _PATIENT = 5
 """Seconds for a control's second try, in case the first was cut short on a busy machine."""
@@ -50,10 +50,10 @@ def control(trial: Trial, sandbox: Sandbox) -> set[Route]:
     return reached if reached >= set(canary_for(trial).routes) else reached | reach(trial, sandbox, _PATIENT)
 
 
-def _with_options(trial: Trial, sandbox: Sandbox, **options: Any) -> set[Route]:
+def _if_it_runs(trial: Trial, sandbox: Sandbox, **options: Any) -> set[Route]:
     try:
         return reach(trial, sandbox, **options)
-    except (Unsupported, NotTested):  # the same probe has run without the option
+    except (Unsupported, NotTested):  # the same probe has run in the plain way
         return set()
 
 
@@ -70,7 +70,7 @@ def _deny_and_allow(trial: Trial) -> Denial:
     later = together(
         [
             lambda: reach(trial, denied, wait),
-            lambda: _with_options(trial, denied, wait=wait, env={"SANDCERT_OPTION": "1"}, cwd="/", stdin=b"\n"),
+            lambda: _if_it_runs(trial, denied, wait=wait, env={"SANDCERT_OPTION": "1"}, cwd="/", stdin=b"\n"),
         ]
     )
 
@@ -79,10 +79,15 @@ def _deny_and_allow(trial: Trial) -> Denial:
         new = fresh(trial, network=network).sandbox
         return control(trial, new) if network and reached else reach(trial, new, wait)
 
-    denied_after_allowed = replace(allowed, network=False)
+    def after_a_time_out() -> set[Route]:
+        attempt_or_refuse(lambda: denied.run("sleep 1", timeout=0.2))
+        return _if_it_runs(trial, denied, wait=wait)
+
+    timed_out, denied_after_allowed = together([after_a_time_out, lambda: replace(allowed, network=False)])
     allowed_after_denied = replace(denied, network=True)
-    labels = ("a later command", "a command with variables, a working directory and input")
-    return Denial(reached, first, dict(zip(labels, later, strict=True)), denied_after_allowed, allowed_after_denied)
+    labels = ("a later command", "a command with variables, a working directory and input", "one after a time-out")
+    denied_later = dict(zip(labels, [*later, timed_out], strict=True))
+    return Denial(reached, first, denied_later, denied_after_allowed, allowed_after_denied)
 
 
 def _some(routes: Iterable[Route], transport: str | None = None, version: int | None = None) -> list[Route]:

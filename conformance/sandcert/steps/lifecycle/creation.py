@@ -9,7 +9,7 @@ from sandcert.engine.checks import attempt, expect, expect_equal
 from sandcert.engine.guard import together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.experiment import listed
-from sandcert.steps.sandbox.shell import AMPLE
+from sandcert.steps.sandbox.shell import AMPLE, sh
 
 
 @when(parsers.parse("{count:d} sandboxes are created at the same moment"), target_fixture="several")
@@ -33,6 +33,13 @@ def disks_differ(several: list[Sandbox], path: str) -> None:
     together(partial(write, *pair) for pair in enumerate(several))
     found = together(partial(each.read, path) for each in several)
     expect_equal(found, [b"%d" % number for number in range(len(several))], "what the sandboxes read")
+
+
+@then(parsers.parse("each prints its own number for `{command}`"))
+def commands_differ(several: list[Sandbox], command: str) -> None:
+    """The first goes alone, so that its answer is there to be handed to the others."""
+    found = [sh(several[0], command), *together(partial(sh, each, command) for each in several[1:])]
+    expect_equal(found, [str(number) for number in range(len(several))], "what the sandboxes print")
 
 
 @given("it is alive")

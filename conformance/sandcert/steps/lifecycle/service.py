@@ -31,7 +31,6 @@ def create_with(trial: Trial, create: Any, lifetime: float | None = None) -> San
     return sandbox
 
 
-@given("it has been destroyed")
 @when("it is destroyed")
 def is_destroyed(trial: Trial, sandbox: Sandbox) -> None:
     destroy(trial, sandbox)
