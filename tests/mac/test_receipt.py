@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from sandcert.contract.errors import Refused
 from sandcert.evidence.mac import receipt
 from sandcert.evidence.mac.receipt import Receipt
+from sandcert.keys import load_public_key
 
 KEY = Ed25519PrivateKey.generate()
 TASK = {"task_id": "t-é", "input_version": "v1", "product_sha256": "a" * 64, "build_log_sha256": "b" * 64}
@@ -17,7 +18,7 @@ FAILED = {"tool": "codesign", "exit_code": 1, "status": "fail"}
 
 
 def check(signed):
-    receipt.verify(signed, {"mac-1": receipt.load_public_key(receipt.public_pem(KEY))}, **TASK)
+    receipt.verify(signed, {"mac-1": load_public_key(receipt.public_pem(KEY))}, **TASK)
 
 
 def test_a_receipt_survives_being_saved_in_another_style():

@@ -19,6 +19,7 @@ from sandcert.contract.platform.permissions import Credential
 from sandcert.contract.platform.tasks import Expected, TaskSpec
 from sandcert.evidence.mac import receipt as receipts
 from sandcert.fixtures import mac
+from sandcert.keys import load_public_key
 from sandcert_reference.platform import ReferencePlatform
 from sandcert_reference.store import tasks as tables
 from sandcert_reference.tasks import export_evidence
@@ -77,7 +78,7 @@ def test_the_evidence_folder_holds_a_signed_task_in_the_published_layout(platfor
     events = list(map(manifests.SessionEvent.model_validate_json, (folder / Layout.SESSION).read_text().splitlines()))
     assert [each.seq for each in events] == list(range(len(events)))
     assert (folder / Layout.MAC_PRODUCT).read_bytes() == product
-    keys = {node: receipts.load_public_key(platform.stand_in_mac.public_key())}
+    keys = {node: load_public_key(platform.stand_in_mac.public_key())}
     receipts.verify(read(Layout.MAC_RECEIPT, receipts.Receipt), keys, **facts, build_log_sha256=digest(b"ok"))
     with pytest.raises(UsageError, match="not an empty folder"):
         export_evidence(platform.site, TASK, folder)

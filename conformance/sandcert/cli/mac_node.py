@@ -7,7 +7,8 @@ import click
 
 from sandcert.cli.verify_mac import policy_option, team_option
 from sandcert.contract.errors import UsageError
-from sandcert.evidence.mac import Kind, Policy, node, receipt
+from sandcert.evidence.mac import Kind, Policy, node
+from sandcert.keys import read_private_key
 from sandcert.text import printable
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -61,7 +62,7 @@ def command(
     """
     node.require_mac()
     job = node.Job(task_id, input_version, Policy(team, Kind(kind)), not before_notarization, build_log)
-    private_key = receipt.read_private_key(key)
+    private_key = read_private_key(key)
     if len({path.resolve() for path in (product, key, build_log, out)}) < 4:
         raise UsageError("the product, --key, --build-log and --out must be four different paths")
     out.parent.mkdir(parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from sandcert.contract.manifests import Artifact, Signing, digest
 from sandcert.contract.platform.mac import MacOrder, MacResult
 from sandcert.evidence import mac
 from sandcert.evidence.mac import receipt as receipts
+from sandcert.keys import load_public_key
 from sandcert_reference.rules import returns
 from sandcert_reference.rules.permissions import check_no_secret
 from sandcert_reference.rules.task_state import Build, Failure, TaskState
@@ -106,7 +107,7 @@ class Macs(Service):
         pems = {path.stem: path.read_text() for path in (self.site.folder / "mac-nodes").glob("*.pem")}
         if stand_in := self.site.get(Switches).get(task.id, "mac-node"):
             pems[STAND_IN] = stand_in
-        return {node: receipts.load_public_key(pem) for node, pem in pems.items()}
+        return {node: load_public_key(pem) for node, pem in pems.items()}
 
     def _patches(self, task: TaskState, paths: tuple[str, ...]) -> dict[str, bytes]:
         return {path: self.site.get(Staging).read(task, self.reviewed(task, path)) for path in paths}

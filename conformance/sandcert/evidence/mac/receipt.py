@@ -17,8 +17,6 @@ from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
 from sandcert.contract.errors import Refused
 from sandcert.contract.manifests import Sha256
-from sandcert.keys import load_public_key as load_public_key
-from sandcert.keys import read_private_key as read_private_key
 
 MACOS = "macos"
 _PREFIX = b"sandcert mac receipt\n"  # so that nothing else that the key signs can pass for a receipt
