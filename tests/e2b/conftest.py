@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import httpx
 import pytest
 import uvicorn
-from starlette.responses import JSONResponse
+from starlette.responses import JSONResponse, Response
 
 from sandcert.drivers import open_sandbox
 from sandcert_reference import e2b
@@ -29,7 +29,8 @@ class Gateway:
     def answer(self, request, status, body, *, after_acting=False):
         """Give this reply to the next such request, in place of the server's."""
         body = {"code": status, "message": body} if isinstance(body, str) else body
-        self.replies[request] = (JSONResponse(body, status), after_acting)
+        reply = Response if isinstance(body, bytes) else JSONResponse
+        self.replies[request] = (reply(body, status), after_acting)
 
     async def __call__(self, scope, receive, send):
         request = f"{scope['method']} {scope['path']}"

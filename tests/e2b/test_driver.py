@@ -6,13 +6,14 @@ from unittest.mock import Mock, call
 
 import e2b
 import pytest
+from e2b.sandbox_sync.commands.command import Commands
 
 from sandcert import RateLimited, SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.contract import capabilities
 from sandcert.drivers import open_sandbox
 from sandcert.drivers.e2b.service import Service
 
-CREATE = "POST /v2/sandboxes"
+CREATE, START = "POST /v2/sandboxes", "POST /process.Process/Start"
 
 
 @pytest.fixture
@@ -116,7 +117,7 @@ def test_a_paused_sandbox_is_not_taken_for_a_destroyed_one(sandbox):
 
 
 def test_a_502_in_other_words_is_an_outage_while_the_sandbox_exists(gateway, sandbox):
-    gateway.answer("POST /process.Process/Start", 502, "bad gateway")
+    gateway.answer(START, 502, "bad gateway")
     with pytest.raises(Unavailable):
         sandbox.run("true", timeout=10)
     gateway.answer("GET /files", 502, "bad gateway")
@@ -125,15 +126,16 @@ def test_a_502_in_other_words_is_an_outage_while_the_sandbox_exists(gateway, san
 
 
 def test_a_cancelled_call_is_not_reported_as_a_time_out(gateway, sandbox):
-    gateway.answer("POST /process.Process/Start", 499, {"code": "canceled", "message": "by a proxy"})
+    gateway.answer(START, 499, {"code": "canceled", "message": "by a proxy"})
     with pytest.raises(e2b.TimeoutException, match="by a proxy"):
         sandbox.run("true", timeout=10)
 
 
 def test_a_time_out_is_left_for_the_service_to_enforce(gateway, sandbox):
+    gateway.seen.clear()
     result = sandbox.run("sleep 30", timeout=0.3)
     assert (result.exit_code, result.timed_out) == (None, True)
-    assert gateway.seen == [CREATE, "POST /process.Process/Start"]
+    assert gateway.seen == [START]
 
 
 def test_a_service_that_takes_a_lost_sandbox_for_a_missing_file_is_not_covered_for(gateway, sandbox):
@@ -169,3 +171,65 @@ def test_a_sandbox_whose_token_would_go_to_hosted_e2b_is_destroyed_unused(monkey
         create(Service("base", "any key"))
 
     assert made.mock_calls == [call.kill()]
+
+
+@pytest.mark.parametrize("status", [429, 503, 504])
+def test_a_gateways_own_page_is_an_outage(gateway, sandbox, status):
+    calls = {
+        f"GET /sandboxes/{sandbox.id}": sandbox.alive,
+        "GET /files": lambda: sandbox.read("any"),
+        START: lambda: sandbox.run("true", timeout=30),
+    }
+    for request, make in calls.items():
+        gateway.answer(request, status, b"<html>try later</html>")
+        with pytest.raises(Unavailable):
+            make()
+
+
+def test_a_command_that_is_too_large_is_refused_and_not_sent_again(gateway, sandbox):
+    gateway.answer(START, 413, b"Request Entity Too Large")
+    with pytest.raises(e2b.SandboxException, match="Too Large"):
+        sandbox.run("true", timeout=10)
+
+
+def test_a_command_that_may_have_started_is_not_sent_again(gateway, sandbox):
+    gateway.answer(START, 502, "bad gateway")
+    gateway.answer(f"GET /sandboxes/{sandbox.id}", 429, "slow down")
+    with pytest.raises(Unavailable) as raised:
+        sandbox.run("true", timeout=10)
+    assert not isinstance(raised.value, RateLimited)
+
+
+def test_input_that_an_outage_left_open_is_not_taken_for_a_hang(gateway, sandbox):
+    gateway.answer("POST /process.Process/CloseStdin", 429, {"code": "resource_exhausted", "message": "slow down"})
+    with pytest.raises(Unavailable):
+        sandbox.run("cat", timeout=1, stdin=b"sent")
+
+
+def test_a_refusal_to_pause_is_not_covered_for(gateway, sandbox):
+    gateway.answer(f"POST /sandboxes/{sandbox.id}/pause", 409, "not now")
+    with pytest.raises(e2b.SandboxException, match="refused to pause"):
+        sandbox.pause()
+    sandbox.pause()
+    sandbox.pause()
+
+
+def test_a_sandbox_that_is_being_destroyed_is_gone(gateway, provider, sandbox):
+    sandbox.destroy()
+    for make in (lambda: provider.connect(sandbox.id), lambda: sandbox.resume(lifetime=60)):
+        gateway.answer(f"POST /v2/sandboxes/{sandbox.id}/connect", 409, "the sandbox is changing state to killing")
+        with pytest.raises(SandboxGone):
+            make()
+
+
+def test_relative_paths_follow_a_templates_own_working_directory(provider, monkeypatch):
+    """As with envd: commands start in that folder, while the server takes a relative path to be in the home."""
+    start = Commands._start
+    monkeypatch.setattr(
+        Commands, "_start", lambda self, cmd, envs, user, cwd, *rest: start(self, cmd, envs, user, cwd or "/tmp", *rest)
+    )
+    sandbox = create(provider)
+    sandbox.write("in/file", b"found")
+    assert sandbox.run("cat file ../in/file", timeout=10, cwd="in").stdout == b"foundfound"
+    assert sandbox.run("cat in/file", timeout=10).stdout == b"found"
+    assert "makes relative paths absolute" in provider.declaration.notes[-1]

@@ -2,7 +2,7 @@
 
 import contextlib
 import queue
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from typing import Any
 
@@ -13,6 +13,7 @@ from e2b.sandbox_sync.commands.pty import Pty
 from sandcert.contract.errors import RateLimited, SandboxGone, Unavailable
 from sandcert.contract.sandbox import Result
 from sandcert.drivers.e2b.errors import is_deadline
+from sandcert.drivers.shell import Output
 from sandcert.engine.guard import in_background
 
 Translation = Callable[[], contextlib.AbstractContextManager[None]]
@@ -30,8 +31,7 @@ class Command:
         on_stderr: Callable[[bytes], None] = lambda data: None,
     ) -> None:
         self._envd, self._on_stdout, self._on_stderr = envd, on_stdout, on_stderr
-        self._stdout: list[bytes] = []
-        self._stderr: list[bytes] = []
+        self._output = Output()
         self._outage: Unavailable | None = None
 
     def follow(self, handle: Handle, stdin: bytes = b"") -> Result:
@@ -50,29 +50,34 @@ class Command:
             exit_code = None
         if self._outage:
             raise Unavailable(f"the command's input was not delivered: {self._outage}")
-        return Result(exit_code, b"".join(self._stdout), b"".join(self._stderr), timed_out=exit_code is None)
+        return self._output.result(exit_code, timed_out=exit_code is None)
 
     def so_far(self) -> Result:
-        return Result(None, b"".join(self._stdout), b"".join(self._stderr), timed_out=True)
+        return self._output.result(None, timed_out=True)
 
     def _take_stdout(self, text: str) -> None:
-        self._stdout.append(data := text.encode())
+        self._output.add(data := text.encode(), stderr=False)
         self._on_stdout(data)
 
     def _take_stderr(self, text: str) -> None:
-        self._stderr.append(data := text.encode())
+        self._output.add(data := text.encode(), stderr=True)
         self._on_stderr(data)
 
     def _feed(self, handle: Handle, stdin: bytes) -> None:
         """A command may end without reading its input, so a refusal is no error; lost input shows in the result."""
+        with self._noting_outage():
+            for start in range(0, len(stdin), _INPUT_PIECE):
+                handle.send_stdin(stdin[start : start + _INPUT_PIECE])
+        with self._noting_outage():
+            handle.close_stdin()
+
+    @contextlib.contextmanager
+    def _noting_outage(self) -> Iterator[None]:
         try:
-            with self._envd():
-                for start in range(0, len(stdin), _INPUT_PIECE):
-                    handle.send_stdin(stdin[start : start + _INPUT_PIECE])
+            with contextlib.suppress(sdk.SandboxException), self._envd():
+                yield
         except Unavailable as outage:
             self._outage = outage
-        finally:
-            handle.close_stdin()
 
 
 class Background:

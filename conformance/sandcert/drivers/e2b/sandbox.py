@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import posixpath
 import time
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
@@ -13,19 +14,21 @@ from e2b.envd.versions import ENVD_ENVD_CLOSE
 from e2b.sandbox_sync.commands.command import Commands
 
 from sandcert.contract.capabilities import Endpoint
-from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported
+from sandcert.contract.errors import RateLimited, SandboxGone, Unavailable, Unsupported
 from sandcert.contract.sandbox import Result
-from sandcert.drivers.e2b.errors import control_plane, is_deadline, outages
+from sandcert.drivers.e2b.errors import control_plane, is_deadline, outages, status_of
 from sandcert.drivers.e2b.process import Background, Command, Terminal
 
 _TOKEN_HEADER = "X-Access-Token"
 _KILLED = -1
+_CONFLICT = 409
 
 
 class E2BSandbox:
-    def __init__(self, handle: e2b.Sandbox) -> None:
+    def __init__(self, handle: e2b.Sandbox, folder: str = "") -> None:
+        """Relative paths are joined to `folder`."""
         self.id = handle.sandbox_id
-        self._sdk = handle
+        self._sdk, self._folder = handle, folder
 
     def run(
         self,
@@ -56,20 +59,20 @@ class E2BSandbox:
 
     def read(self, path: str) -> bytes:
         with self._envd():
-            return bytes(self._sdk.files.read(path, format="bytes"))
+            return bytes(self._sdk.files.read(self._path(path), format="bytes"))
 
     def read_text(self, path: str) -> str:
         with self._envd():
-            return self._sdk.files.read(path)
+            return self._sdk.files.read(self._path(path))
 
     def write(self, path: str, data: bytes) -> None:
         with self._envd():
-            self._sdk.files.write(path, data)
+            self._sdk.files.write(self._path(path), data)
 
     def endpoint(self, path: str) -> Endpoint:
         headers = dict(self._sdk.connection_config.sandbox_headers)
         credential = {_TOKEN_HEADER: headers.pop(_TOKEN_HEADER)} if _TOKEN_HEADER in headers else {}
-        return Endpoint(f"{self._sdk.envd_api_url}/files?{urlencode({'path': path})}", headers, credential)
+        return Endpoint(f"{self._sdk.envd_api_url}/files?{urlencode({'path': self._path(path)})}", headers, credential)
 
     def alive(self) -> bool:
         """The control plane's word. The SDK's `is_running` would take a paused sandbox for a destroyed one."""
@@ -90,7 +93,12 @@ class E2BSandbox:
 
     def pause(self) -> None:
         with self._changing("pausing"):
-            self._sdk.pause()
+            paused = self._sdk.pause()
+        if not paused:  # the SDK's answer to any conflict, and not only to a sandbox that is paused already
+            if not (info := self._info()):
+                raise SandboxGone(f"the service has no sandbox {self.id}")
+            if info.state != e2b.SandboxState.PAUSED:
+                raise sdk.SandboxException(f"the service refused to pause the sandbox, which is {info.state}")
 
     def resume(self, *, lifetime: float) -> None:
         with self._changing("resuming"):
@@ -113,12 +121,20 @@ class E2BSandbox:
         try:
             with self._envd():
                 handle = commands.run(
-                    command, background=True, envs=dict(env or {}), cwd=cwd, stdin=bool(stdin), timeout=0
+                    command,
+                    background=True,
+                    envs=dict(env or {}),
+                    cwd=cwd and self._path(cwd),
+                    stdin=bool(stdin),
+                    timeout=0,
+                    retain_output=False,
                 )
         except sdk.TimeoutException as error:
-            if is_deadline(error):
-                return running.so_far()
-            raise
+            if not is_deadline(error):
+                raise
+            if time.monotonic() - began < timeout:  # the SDK reads a gateway's 504 as the command's deadline
+                raise Unavailable(f"the command did not start: {error}") from error
+            return running.so_far()
         result = running.follow(handle, stdin)
         # envd's deadline and the end of the process that it kills race each other to the client.
         killed_late = result.exit_code == _KILLED and time.monotonic() - began >= timeout
@@ -134,6 +150,9 @@ class E2BSandbox:
         with_deadline = e2b.ConnectionConfig(**config.get_api_params(), extra_sandbox_headers=headers)
         return Commands(self._sdk.envd_api_url, with_deadline, self._sdk._envd_version, self._sdk._envd_api)
 
+    def _path(self, path: str) -> str:
+        return posixpath.join(self._folder, path)
+
     def _info(self) -> e2b.SandboxInfo | None:
         with control_plane(), contextlib.suppress(sdk.SandboxNotFoundException):
             return self._sdk.get_info()
@@ -148,6 +167,16 @@ class E2BSandbox:
             if self._info():
                 raise Unsupported(f"the service knows the sandbox, but answers 404 to {what}") from error
             raise SandboxGone(str(error)) from error
+        except sdk.SandboxException as error:
+            if status_of(error) == _CONFLICT and not self._info():  # it is being destroyed
+                raise SandboxGone(str(error)) from error
+            raise
+
+    def _info_after_call(self) -> e2b.SandboxInfo | None:
+        try:
+            return self._info()
+        except RateLimited as error:  # the call may have been carried out, so the suite must not send it again
+            raise Unavailable(str(error)) from error
 
     @contextlib.contextmanager
     def _envd(self) -> Iterator[None]:
@@ -157,8 +186,8 @@ class E2BSandbox:
         except sdk.FileNotFoundException as error:
             raise FileNotFoundError(str(error)) from error
         except sdk.SandboxNotRunningException as error:
-            if (info := self._info()) and info.state == e2b.SandboxState.PAUSED:
+            if (info := self._info_after_call()) and info.state == e2b.SandboxState.PAUSED:
                 raise
             raise SandboxGone(str(error)) from error
         except sdk.SandboxUnreachableException as error:  # a 502 in other words: only the control plane knows
-            raise (Unavailable if self._info() else SandboxGone)(str(error)) from error
+            raise (Unavailable if self._info_after_call() else SandboxGone)(str(error)) from error

@@ -5,6 +5,7 @@ import dataclasses
 import importlib.metadata
 import math
 import os
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
@@ -38,6 +39,7 @@ class Service:
         # The SDK would resend a create after a gateway error, which hides the error and can leave an orphan.
         self._options = ApiParams(api_key=key, retries=0)
         self._has_created = False
+        self._folder = ""
         self._may_have_orphans = False
 
     def create(self, *, lifetime: float, network: bool) -> E2BSandbox:
@@ -52,10 +54,11 @@ class Service:
     def connect(self, sandbox_id: str) -> E2BSandbox:
         try:
             with self._calling():
-                return E2BSandbox(e2b.Sandbox.connect(sandbox_id, **self._options))
+                return E2BSandbox(e2b.Sandbox.connect(sandbox_id, **self._options), self._folder)
         except sdk.SandboxException as error:
             # E2B answers 400 for an id that it could not have issued, and 403 for another team's.
-            if isinstance(error, sdk.SandboxNotFoundException) or status_of(error) in (400, 403):
+            absent = isinstance(error, sdk.SandboxNotFoundException) or status_of(error) in (400, 403)
+            if absent or (status_of(error) == 409 and not self._knows(sandbox_id)):  # it is being destroyed
                 raise SandboxGone(str(error)) from error
             raise
 
@@ -91,10 +94,25 @@ class Service:
                 ) from error
             raise
         _check_address(made)
-        self._has_created = True
-        versions = {**self.declaration.versions, "envd": str(made._envd_version)}
-        self.declaration = dataclasses.replace(self.declaration, versions=versions)
-        return E2BSandbox(made)
+        if not self._has_created:
+            self._learn_from(made)
+            self._has_created = True
+        return E2BSandbox(made, self._folder)
+
+    def _learn_from(self, first: e2b.Sandbox) -> None:
+        """envd starts commands in a template's WORKDIR, but takes relative paths to be in the user's home."""
+        versions, notes = {**self.declaration.versions, "envd": str(first._envd_version)}, self.declaration.notes
+        with contextlib.suppress(Exception):  # the preflight's own command says what is wrong
+            said = first.commands.run('[ . -ef "$HOME" ] || echo "folder:$PWD"', timeout=20).stdout
+            if found := re.search(r"^folder:(/.*)", said, re.MULTILINE):
+                self._folder = found[1]
+                notes += ("Commands do not start in the home folder, so the driver makes relative paths absolute.",)
+        self.declaration = dataclasses.replace(self.declaration, versions=versions, notes=notes)
+
+    def _knows(self, sandbox_id: str) -> bool:
+        with self._calling(), contextlib.suppress(sdk.SandboxNotFoundException):
+            return bool(e2b.Sandbox.get_info(sandbox_id, **self._options))
+        return False
 
     def _listed(self) -> Iterator[e2b.SandboxInfo]:
         with self._calling():
