@@ -3,10 +3,11 @@
 import contextlib
 import time
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
-from sandcert import Result, SandboxGone, Unsupported, UsageError
+from sandcert import Result, SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.drivers.deepagents import BackendProvider
 from support.waiting import soon
 
@@ -106,3 +107,54 @@ def test_a_factory_that_cannot_turn_the_network_off_is_not_taken_to_have_done_so
 def test_something_that_is_no_sandbox_backend_is_wrong_use():
     with pytest.raises(UsageError, match="lacks execute, upload_files, download_files"):
         BackendProvider(lambda: SimpleNamespace(id="x")).create(lifetime=60, network=True)
+
+
+def vendors(name, **attributes):
+    return type(name, (Exception,), attributes)("from the vendor's SDK")
+
+
+def test_a_vendors_own_time_out_is_one_once_the_time_is_up(sandbox, backend):
+    def execute(command, *, timeout):
+        time.sleep(timeout if command == "hang" else 0)
+        raise vendors("CommandTimeoutError")
+
+    backend.execute = execute
+    assert sandbox.run("hang", timeout=1).timed_out
+    with pytest.raises(Unavailable):
+        sandbox.run("true", timeout=60)
+
+
+@pytest.mark.parametrize(
+    "error", [vendors("QuotaExceededError"), vendors("APIStatusError", status_code=503), ConnectionResetError()]
+)
+def test_a_vendors_outage_is_no_finding(sandbox, backend, error):
+    backend.upload_files = Mock(side_effect=error)
+    with pytest.raises(Unavailable):
+        sandbox.write("file", b"")
+    with pytest.raises(Unavailable):
+        BackendProvider(Mock(side_effect=error)).create(lifetime=60, network=True)
+
+
+def test_any_other_error_stays_the_backends(sandbox, backend):
+    backend.download_files = Mock(side_effect=(error := vendors("InternalServerError", status_code=500)))
+    with pytest.raises(type(error)):
+        sandbox.read("file")
+
+
+def test_an_older_backend_is_not_judged_on_the_time_outs_that_it_does_not_take(backend):
+    backend.execute = lambda command: Backend().execute(command)
+    with contextlib.closing(BackendProvider(lambda: backend)) as provider:
+        assert provider.create(lifetime=60, network=True).run("true", timeout=5).exit_code == 0
+        assert "timeout" in provider.declaration.cannot_show
+
+
+def test_a_sandbox_that_is_left_behind_is_not_passed_over_in_silence(backend):
+    backend.close = Mock(side_effect=RuntimeError("could not delete"))
+    sandbox = BackendProvider(lambda: backend).create(lifetime=0.01, network=True)
+    assert soon(lambda: not sandbox.alive())
+    with pytest.raises(RuntimeError, match="could not delete"):
+        sandbox.destroy()
+
+    backend.close = None
+    (provider := BackendProvider(lambda: backend)).create(lifetime=60, network=True).destroy()
+    assert "NOT deleted" in provider.declaration.notes[-1]
