@@ -63,6 +63,7 @@ def tape(request, monkeypatch):
     for name in [name for name in os.environ if name.startswith("SANDRPOD_")]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("SANDRPOD_TOKEN", "admin-token-for-tests")
+    monkeypatch.setattr("sandcert.text._concealed", set())  # a recording's keys are too plain to hide elsewhere
     numbers = itertools.count()
     monkeypatch.setattr("secrets.token_hex", lambda size: f"{next(numbers):0{size * 2}}")
     file = HERE / "recordings" / f"{request.node.name.removeprefix('test_')}.json"

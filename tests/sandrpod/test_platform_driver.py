@@ -16,6 +16,7 @@ from sandcert.drivers import open_platform
 from sandcert.drivers.sandrpod.api import Api
 from sandcert.drivers.sandrpod_platform.audit import Inbox, Receiver
 from sandcert.drivers.sandrpod_platform.owner import Owner
+from sandcert.text import environment_secrets
 
 TARGET = "sandrpod:http://127.0.0.1:18080"
 
@@ -52,6 +53,10 @@ def test_it_claims_only_what_sandrpod_has(platform):
         "decisions",
         "personal_mcp",
     }
+
+
+def test_the_keys_that_it_issues_are_kept_out_of_reports(platform, alice):
+    assert platform.organisations.get(alice).api.token in environment_secrets()
 
 
 def test_it_needs_an_agent_and_an_admins_token(agent, monkeypatch, tmp_path):

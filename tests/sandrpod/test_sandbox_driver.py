@@ -1,8 +1,12 @@
 """The sandbox driver passes SandrPod's answers on unchanged, and says whose fault an error is."""
 
+import itertools
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import httpx
 import psutil
@@ -12,8 +16,10 @@ import respx
 from sandcert import RateLimited, Result, SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.contract import capabilities
 from sandcert.drivers import open_sandbox
-from sandcert.drivers.sandrpod.api import Api, ApiError
+from sandcert.drivers.sandrpod.api import Api, ApiError, CutShort
 from sandcert.drivers.sandrpod.events import pieces
+from sandcert.drivers.sandrpod.providers import PoderProvider
+from support.waiting import soon
 
 URL = "http://127.0.0.1:18080"
 URL_WITHOUT_PODER = "http://127.0.0.1:18081"  # and with -rate-limit 1
@@ -31,8 +37,8 @@ def sandbox(provider):
     sandbox.destroy()
 
 
-def user_key(url, name):
-    return Api.open(url).call("POST", "/api/v1/tokens", json={"name": name, "role": "user"}).json()["key"]
+def user_key(url, name, role="user"):
+    return Api.open(url).call("POST", "/api/v1/tokens", json={"name": name, "role": role}).json()["key"]
 
 
 def test_output_is_not_mended(sandbox):
@@ -131,6 +137,12 @@ def test_another_user_finds_nothing(tape, monkeypatch):
     sandbox.destroy()
 
 
+def test_an_admin_is_no_second_tenant(tape, monkeypatch):
+    monkeypatch.setenv("SANDRPOD_OTHER_TOKEN", user_key(URL, "second admin", "admin"))
+    with pytest.raises(UsageError, match="SANDRPOD_OTHER_TOKEN is an admin's"):
+        open_sandbox(f"sandrpod:{URL}")
+
+
 def test_a_bad_token_is_the_users_fault(tape, monkeypatch):
     monkeypatch.setenv("SANDRPOD_TOKEN", "wrong")
     with pytest.raises(UsageError, match="refused the token in SANDRPOD_TOKEN"):
@@ -190,3 +202,58 @@ def test_a_program_that_is_no_agent_is_the_users_fault(tape, monkeypatch):
     monkeypatch.setenv("SANDRPOD_AGENT", "false")
     with pytest.raises(UsageError, match="ended at once"):
         open_sandbox(f"sandrpod:{URL}").create(lifetime=600, network=True)
+
+
+def test_an_agent_does_not_outlive_a_suite_that_is_killed(stand_in, tmp_path):
+    script = """
+import os, pathlib, sys, types
+from sandcert.drivers.sandrpod.agent import Agent
+api, folder = types.SimpleNamespace(token="", url="", state=lambda name: "RUNNING"), pathlib.Path(sys.argv[2])
+(agent := Agent(sys.argv[1], api, "name", folder, folder)).start([], {})
+print(agent._process.pid, flush=True)
+input()
+"""
+    arguments = [sys.executable, "-c", script, stand_in, tmp_path]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as suite:
+        agent = psutil.Process(int(suite.stdout.readline()))
+        suite.kill()
+    assert soon(
+        lambda: all(each != agent or each.info["status"] == "zombie" for each in psutil.process_iter(["status"]))
+    )
+
+
+@pytest.fixture
+def server():
+    """Answers as a test says, where the real one could be brought to it only by luck or in a minute."""
+    with respx.mock(base_url=f"{URL}/api/v1/sandboxes", assert_all_called=False) as router:
+        yield router
+
+
+def limited_once(then):
+    return [httpx.Response(429, text="rate limit exceeded"), then]
+
+
+def test_a_rate_limit_midway_neither_strands_a_sandbox_nor_runs_a_command_twice(server, monkeypatch):
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    created = server.post(path__regex="^/?$").respond(201)
+    server.get(path__regex="/toolbox/info").side_effect = limited_once(httpx.Response(200))
+    started = server.post(path__regex="/procmgr/start").respond(json={"pid": 7})
+    server.post(path__regex="/procmgr/stdin-close").respond(204)
+    server.get(path__regex="/procmgr/stream").side_effect = limited_once(
+        httpx.Response(200, json={"type": "end", "exit_code": 3})
+    )
+    server.post(path__regex="/procmgr/signal").side_effect = limited_once(httpx.Response(404))
+    server.get().respond(json={"state": "RUNNING"})
+
+    sandbox = PoderProvider(Api(URL, "", "")).create(lifetime=600, network=True)
+    process = sandbox.start("exit 3")
+    assert process.wait(timeout=30).exit_code == 3
+    process.kill()  # too late, which is no error
+    assert (created.call_count, started.call_count) == (1, 1)
+
+
+def test_a_command_that_the_server_cuts_off_before_its_time_out_is_no_outage(server, monkeypatch):
+    server.post("/execute").respond(502, text="failed to proxy request")
+    monkeypatch.setattr("sandcert.drivers.sandrpod.api.time", Mock(monotonic=itertools.count(step=61).__next__))
+    with pytest.raises(CutShort, match="given 300 s"):
+        Api(URL, "", "").execute("name", "sleep 65", 300)

@@ -1,10 +1,23 @@
 """HTTP clients for a driver whose calls come from many threads."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from typing import Any
 
 import httpx
+
+from sandcert.contract.errors import UsageError
+
+_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+
+
+def token_in(variable: str) -> str:
+    """Empty if there is none."""
+    token = os.environ.get(variable, "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise UsageError(f"{variable} holds characters that no token has")
+    return token
 
 
 class Clients:
@@ -15,6 +28,9 @@ class Clients:
         self._options: dict[str, Any] = {
             "verify": httpx.create_ssl_context(),  # slow to make, so made once
             "timeout": httpx.Timeout(None, connect=connect_timeout),  # the suite's own deadline covers the answer
+            "mounts": {f"all://{host}": None for host in _LOOPBACK},  # never through a proxy
+            # Idle connections are dropped before a server would, so that no call is lost to that race.
+            "limits": httpx.Limits(keepalive_expiry=1),
             **options,
         }
         self._idle: list[httpx.Client] = []

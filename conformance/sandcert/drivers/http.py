@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import os
 from types import SimpleNamespace
 from typing import Any
 
@@ -13,10 +12,10 @@ from sandcert.contract.errors import RateLimited, Refused, Unavailable, Unsuppor
 from sandcert.contract.platform import topics
 from sandcert.contract.platform.wire import ERRORS, PREFIX, TOKEN_VARIABLE, Index, Operation, Problem, operations
 from sandcert.drivers import Context
-from sandcert.drivers.clients import Clients
+from sandcert.drivers.clients import Clients, token_in
 from sandcert.reading import describe
 
-_LOOPBACK = ("localhost", "127.0.0.1", "[::1]")
+_OUTAGES = (408, 502, 503, 504, *range(520, 531))  # the last are what Cloudflare says of a silent server
 
 
 class BadReply(Exception):
@@ -27,13 +26,7 @@ class HttpPlatform:
     def __init__(self, urls: list[str], token: str | None) -> None:
         self._urls = urls
         self._turns = itertools.cycle(urls)
-        self._clients = Clients(
-            connect_timeout=15,
-            headers={"Authorization": f"Bearer {token}"} if token else {},
-            # Idle connections are dropped before a server would, so that no call is lost to that race.
-            limits=httpx.Limits(keepalive_expiry=1),
-            mounts={f"all://{host}": None for host in _LOOPBACK},  # never through a proxy
-        )
+        self._clients = Clients(connect_timeout=15, headers={"Authorization": f"Bearer {token}"} if token else {})
         index, *_ = map(self._index, urls)
         self.declaration = index.declaration
         for name in index.topics:
@@ -63,10 +56,12 @@ class HttpPlatform:
         bound = operation.signature.bind(*args, **kwargs)
         body = operation.request(**bound.arguments).model_dump_json()
         urls = self._urls if topics()[operation.topic].whole_platform else [next(self._turns)]
-        for url in urls:
+        for done, url in enumerate(urls):
             response = self._send("POST", url + operation.path, body)
             if not response.is_success:
-                raise _error(response)
+                error = _error(response)
+                # Sent again, it would be carried out twice on the replicas before this one.
+                raise Unavailable(str(error)) if done and isinstance(error, RateLimited) else error
         try:
             return dict(operation.reply.model_validate_json(response.content or "{}"))["result"]
         except ValidationError as error:
@@ -93,7 +88,9 @@ def _error(response: httpx.Response) -> Exception:
     if status == 429:
         pause = response.headers.get("Retry-After", "")
         return RateLimited(where, int(pause) if pause.isdecimal() else 1)
-    if status in (502, 503, 504):
+    if status == 401 and problem.code in ("", "unauthenticated"):
+        return Unavailable(f"{where}: the operator token is no longer taken")
+    if status in _OUTAGES:
         return Unavailable(where)
     if problem.code and response.is_client_error:
         return Refused(problem.code, problem.message)
@@ -104,4 +101,4 @@ def _error(response: httpx.Response) -> Exception:
 
 def platform(argument: str, context: Context) -> HttpPlatform:
     urls = [url.strip().rstrip("/") for url in context.target.split(",")]
-    return HttpPlatform(urls, os.environ.get(TOKEN_VARIABLE, "").strip())
+    return HttpPlatform(urls, token_in(TOKEN_VARIABLE))

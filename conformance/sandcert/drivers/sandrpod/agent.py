@@ -1,6 +1,5 @@
 """A direct agent: the user's agent program, run on this machine with a throwaway folder as its home."""
 
-import contextlib
 import os
 import shutil
 import subprocess
@@ -8,13 +7,14 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-import psutil
-
 from sandcert.contract.errors import Unavailable, UsageError
+from sandcert.drivers import marks
 from sandcert.drivers.sandrpod.api import Api
 
 _START_PATIENCE = 20.0
 _CONNECTED = "is online"
+# An agent offers this machine to the server, so it must not outlive the suite. This ends it when its input ends.
+_TETHER = 'exec 3<&0; (read -r _ <&3; kill -s KILL 0) & exec "$@" 3<&- </dev/null'
 
 
 def named_agent() -> str | None:
@@ -33,6 +33,7 @@ class Agent:
         self.name, self.folder = name, folder
         self._program, self._api, self._private = program, api, private
         self._process: subprocess.Popen[bytes] | None = None
+        self._mark = marks.new_range()[0]
         for each in (folder / "work", folder / "home", private / "tmp"):
             each.mkdir(parents=True, exist_ok=True)
 
@@ -47,9 +48,9 @@ class Agent:
         log = self._private / "agent.log"
         with log.open("wb") as output:
             self._process = subprocess.Popen(
-                [self._program, *arguments, *options],
+                marks.marked(["/bin/sh", "-c", _TETHER, "sh", self._program, *arguments, *options], self._mark),
                 env={**environment, **settings},
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
@@ -69,14 +70,11 @@ class Agent:
     def kill(self) -> None:
         if self._process:
             self._process.kill()
-            self._process.wait()
+            self._process.communicate()
 
     def remove(self) -> None:
-        """Commands get process groups of their own and outlive the agent, but they inherit its TMPDIR."""
+        """Commands get process groups of their own and outlive the agent, but they inherit its mark."""
         self.kill()
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
-                if process.environ().get("TMPDIR") == str(self._private / "tmp"):
-                    process.kill()
+        marks.kill([self._mark], ())
         for each in (self.folder, self._private):
             shutil.rmtree(each, ignore_errors=True)

@@ -2,18 +2,20 @@
 
 import contextlib
 import math
-import os
-from collections.abc import Iterator
-from typing import Any
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import httpx
 
 from sandcert.contract.errors import RateLimited, Unavailable, UsageError
 from sandcert.contract.sandbox import Result
-from sandcert.drivers.clients import Clients
+from sandcert.drivers.clients import Clients, token_in
 
-SANDBOXES = "/api/v1/sandboxes"
+T = TypeVar("T")
+SANDBOXES, TOKENS = "/api/v1/sandboxes", "/api/v1/tokens"
+_LONGEST_CALL, _PATIENCE = 60, 15
 _TIME_OUT_EXIT, _TIME_OUT_MESSAGE = 124, "Execution cancelled or timed out"
 _BUSY = "too many concurrent executions"
 
@@ -22,6 +24,22 @@ class ApiError(Exception):
     def __init__(self, status: int, text: str) -> None:
         super().__init__(f"SandrPod answered {status}: {text}")
         self.status, self.text = status, text
+
+
+class CutShort(Exception):
+    """SandrPod took a longer time-out than it keeps to. That is its own doing, and no outage."""
+
+
+def patiently(call: Callable[[], T]) -> T:
+    """Waits out a rate limit in a later step of a call, which the suite would send again from its first step."""
+    give_up = time.monotonic() + _PATIENCE
+    while True:
+        try:
+            return call()
+        except RateLimited as limited:
+            if time.monotonic() > give_up:
+                raise Unavailable(str(limited)) from limited
+            time.sleep(limited.retry_after)
 
 
 def path_of(name: str, rest: str = "") -> str:
@@ -45,10 +63,7 @@ class Api:
             raise UsageError(f"the SandrPod address cannot be read: {error}") from None
         if base.scheme not in ("http", "https") or not base.host:
             raise UsageError(f"{url!r} is no address of a SandrPod server; write sandrpod:https://HOST")
-        token = os.environ.get("SANDRPOD_TOKEN", "").strip()
-        if not (token.isascii() and token.isprintable()):
-            raise UsageError("SANDRPOD_TOKEN holds characters that no token has")
-        api = cls(str(base), token, "SANDRPOD_TOKEN")
+        api = cls(str(base), token_in("SANDRPOD_TOKEN"), "SANDRPOD_TOKEN")
         try:
             api.version = str(api.call("GET", "/health").json()["version"])
             api.names()
@@ -89,6 +104,13 @@ class Api:
             return RateLimited(text, retry_after=1 if status == 429 else 0.2)
         return ApiError(status, text)
 
+    def is_admin(self) -> bool:
+        try:
+            self.call("GET", TOKENS)
+        except ApiError:
+            return False
+        return True
+
     def names(self) -> list[str]:
         return [each["name"] for each in self.call("GET", SANDBOXES).json()["sandboxes"] or ()]
 
@@ -114,7 +136,13 @@ class Api:
         return True
 
     def execute(self, name: str, command: str, timeout: float) -> Result:
-        reply = self.call("POST", f"{SANDBOXES}/execute", **execution(name, command, timeout)).json()
+        began = time.monotonic()
+        try:
+            reply = self.call("POST", f"{SANDBOXES}/execute", **execution(name, command, timeout)).json()
+        except ApiError as error:
+            if error.status == 502 and _LONGEST_CALL <= time.monotonic() - began < timeout:
+                raise CutShort(f"a command was given {timeout:g} s, but after {_LONGEST_CALL} s {error}") from None
+            raise
         timed_out = (reply["exit_code"], reply["stderr"]) == (_TIME_OUT_EXIT, _TIME_OUT_MESSAGE)
         exit_code = None if timed_out else reply["exit_code"]
         return Result(exit_code, reply["stdout"].encode(), reply["stderr"].encode(), timed_out)

@@ -2,15 +2,17 @@
 
 import base64
 import contextlib
+import dataclasses
 import json
 import signal
 from collections.abc import Callable, Mapping
 from concurrent.futures import wait
 from typing import Any
 
-from sandcert.contract.errors import RateLimited, Unavailable
+from sandcert.contract.errors import Unavailable
 from sandcert.contract.sandbox import Result
-from sandcert.drivers.sandrpod.api import Api, path_of
+from sandcert.drivers.sandrpod.api import Api, ApiError, path_of, patiently
+from sandcert.drivers.shell import Output
 from sandcert.engine.guard import in_background
 
 _LAST_OUTPUT_PATIENCE = 2.0
@@ -28,36 +30,32 @@ class Managed:
         env: Mapping[str, str] | None = None,
     ) -> None:
         self._api, self._name, self._calling = api, name, calling
-        self._output: dict[str, list[bytes]] = {"stdout": [], "stderr": []}
+        self._output = Output()
         started = self._post("start", cmd="/bin/bash", args=["-c", command], cwd=cwd or "", envs=dict(env or {}))
         self._pid = json.loads(started)["pid"]
         self._feeding = in_background(lambda: self._feed(stdin))
-        self._ending = in_background(self._follow)
+        self._ending = in_background(lambda: patiently(self._follow))
 
     def wait(self, *, timeout: float) -> Result:
         ended = bool(wait([self._ending], timeout).done)
-        try:
-            if not ended and self._feeding.done():
-                self._feeding.result()
-            exit_code = self._ending.result() if ended else None
-        except RateLimited as error:  # the command has started, so the suite must not send it again
-            raise Unavailable(str(error)) from error
-        return Result(exit_code, b"".join(self._output["stdout"]), b"".join(self._output["stderr"]), not ended)
+        if not ended and self._feeding.done():
+            self._feeding.result()
+        return self._output.result(self._ending.result() if ended else None, timed_out=not ended)
 
     def kill(self) -> None:
-        self._post("signal", pid=self._pid, signal=int(signal.SIGKILL))
+        self._tell("signal", signal=int(signal.SIGKILL))
 
     def finish(self, timeout: float) -> Result:
         if not (result := self.wait(timeout=timeout)).timed_out:
             return result
         self.kill()
         result = self.wait(timeout=_LAST_OUTPUT_PATIENCE)  # the server holds output back until the stream ends
-        return Result(None, result.stdout, result.stderr, timed_out=True)
+        return dataclasses.replace(result, exit_code=None, timed_out=True)
 
     def _feed(self, stdin: bytes) -> None:
         if stdin:
-            self._post("input", pid=self._pid, data=base64.b64encode(stdin).decode())
-        self._post("stdin-close", pid=self._pid)
+            self._tell("input", data=base64.b64encode(stdin).decode())
+        self._tell("stdin-close")
 
     def _follow(self) -> int:
         path = path_of(self._name, "/toolbox/procmgr/stream")
@@ -65,9 +63,16 @@ class Managed:
             for event in map(json.loads, response.iter_lines()):
                 if event["type"] == "end":
                     return int(event["exit_code"])
-                if event["type"] in self._output:
-                    self._output[event["type"]].append(base64.b64decode(event["data"]))
+                if event["type"] in ("stdout", "stderr"):
+                    self._output.add(base64.b64decode(event["data"]), stderr=event["type"] == "stderr")
             raise Unavailable("SandrPod ended the command's output without an exit code")
+
+    def _tell(self, route: str, **body: Any) -> None:
+        try:
+            patiently(lambda: self._post(route, pid=self._pid, **body))
+        except ApiError as error:
+            if error.status != 404:  # the process has just ended, and its stream says how
+                raise
 
     def _post(self, route: str, **body: Any) -> bytes:
         with self._calling():

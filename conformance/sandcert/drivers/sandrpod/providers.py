@@ -15,7 +15,7 @@ from pathlib import Path
 from sandcert.contract.declaration import Declaration
 from sandcert.contract.errors import RateLimited, SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.drivers.sandrpod.agent import Agent
-from sandcert.drivers.sandrpod.api import SANDBOXES, Api, ApiError
+from sandcert.drivers.sandrpod.api import SANDBOXES, Api, ApiError, patiently
 from sandcert.drivers.sandrpod.sandbox import PodSandbox, SandrPodSandbox
 
 _NOTES = (
@@ -50,7 +50,7 @@ class SandrPodProvider(abc.ABC):
             self._start(name, lifetime)
         except BaseException:
             with contextlib.suppress(Exception):  # a create that fails leaves a record
-                self.end(name)
+                patiently(lambda: self.end(name))
             raise
         self.end_after(name, lifetime)
         return self._sandbox(self._api, name, self)
@@ -79,7 +79,7 @@ class SandrPodProvider(abc.ABC):
     def end_after(self, name: str, seconds: float) -> None:
         def expire() -> None:
             with contextlib.suppress(Unavailable, ApiError):  # the suite destroys it again, and reports that
-                self.end(name)
+                patiently(lambda: self.end(name))
 
         self.keep(name)
         timer = self._timers[name] = threading.Timer(seconds, expire)
@@ -128,7 +128,7 @@ class PoderProvider(SandrPodProvider):
         give_up = time.monotonic() + _TOOLBOX_PATIENCE
         while True:
             try:
-                self._api.toolbox("GET", name, "info")
+                patiently(lambda: self._api.toolbox("GET", name, "info"))
                 return
             except ApiError as error:
                 if error.status < 500 or time.monotonic() > give_up:

@@ -5,10 +5,10 @@ import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from typing import Protocol
 
-from sandcert.contract.errors import SandboxGone, Unavailable
+from sandcert.contract.errors import RateLimited, SandboxGone, Unavailable
 from sandcert.contract.sandbox import Result
 from sandcert.drivers.sandrpod import events
-from sandcert.drivers.sandrpod.api import Api, ApiError, path_of
+from sandcert.drivers.sandrpod.api import Api, ApiError, path_of, patiently
 from sandcert.drivers.sandrpod.process import Managed
 
 
@@ -58,7 +58,7 @@ class SandrPodSandbox:
         with self._calling():
             if parent := posixpath.dirname(path):
                 self._api.toolbox("POST", self.id, "files/folder", params={"path": parent})
-            self._api.upload(self.id, path, data)
+            patiently(lambda: self._api.upload(self.id, path, data))
 
     def alive(self) -> bool:
         return self._api.state(self.id) in ("RUNNING", "STOPPED")  # stopped is SandrPod's word for paused
@@ -70,11 +70,13 @@ class SandrPodSandbox:
     def _calling(self) -> Iterator[None]:
         try:
             yield
+        except RateLimited:
+            raise
         except (ApiError, Unavailable) as error:
             if isinstance(error, ApiError) and error.status == 404 and error.text.startswith("File not found"):
                 raise FileNotFoundError(error.text) from None
             # A call that the sandbox's end cuts off fails as a broken tunnel does.
-            if self._api.record(self.id) is None:
+            if patiently(lambda: self._api.record(self.id)) is None:
                 raise SandboxGone(str(error)) from None
             if isinstance(error, ApiError) and error.status in (502, 503, 504):
                 raise Unavailable(str(error)) from None

@@ -1,5 +1,7 @@
 """`--platform sandrpod:URL`: the topics that SandrPod has, on direct agents that the driver starts."""
 
+import contextlib
+
 from sandcert.contract.declaration import Declaration
 from sandcert.contract.errors import UsageError
 from sandcert.drivers import Context
@@ -32,12 +34,8 @@ class SandrPodPlatform:
         self.personal_mcp = PersonalMcp(people)
 
     def close(self) -> None:
-        try:
-            self.machine_lab.remove_all()
-            self.organisations.remove_all()
-        finally:
-            self._receiver.close()
-            self._api.close()
+        with contextlib.closing(self._api), contextlib.closing(self._receiver):
+            self.organisations.remove_all()  # each user's machines go with them
 
 
 def platform(argument: str, context: Context) -> SandrPodPlatform:

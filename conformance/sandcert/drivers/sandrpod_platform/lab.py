@@ -102,9 +102,9 @@ class Lab:
             machine.owner.close()
             machine.api.delete(sandbox_id)
 
-    def remove_all(self, user: str | None = None) -> None:
+    def remove_all(self, user: str) -> None:
         for name, machine in list(self._machines.items()):
-            if user in (None, machine.user):
+            if machine.user == user:
                 self.remove(name)
 
     def _new_machine(self, user: str, setup: MachineSetup) -> _Machine:

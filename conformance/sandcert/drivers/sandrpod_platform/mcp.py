@@ -3,10 +3,11 @@
 from typing import Any
 
 from sandcert.contract.errors import Refused
-from sandcert.contract.platform.governance import McpServer, McpState, McpStatus
+from sandcert.contract.platform.governance import McpServer, McpStatus
 from sandcert.drivers.sandrpod.api import path_of
 from sandcert.drivers.sandrpod_platform.machines import refusals
 from sandcert.drivers.sandrpod_platform.people import People
+from sandcert_reference.rules.mcp import summarise
 
 
 class PersonalMcp:
@@ -23,17 +24,9 @@ class PersonalMcp:
         except Refused as refusal:  # an agent that could not read mcp.json has no manifest at all
             return McpStatus(state="offline", error=refusal.message)
         servers = [_server(each) for each in manifest["servers"] or ()]
-        return McpStatus(state=_state(servers), servers=servers, tools=manifest["total_tools"])
+        return summarise(servers).model_copy(update={"tools": manifest["total_tools"]})
 
 
 def _server(entry: dict[str, Any]) -> McpServer:
     ready = entry["state"] == "ready"
     return McpServer(name=entry["name"], ready=ready, tools=entry["tool_count"], error=entry.get("last_error", ""))
-
-
-def _state(servers: list[McpServer]) -> McpState:
-    if not servers:
-        return "unconfigured"
-    if all(each.ready for each in servers):
-        return "online"
-    return "partial" if any(each.ready for each in servers) else "offline"

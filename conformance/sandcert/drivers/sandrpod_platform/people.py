@@ -1,14 +1,14 @@
 """Users as SandrPod has them: a sandbox belongs to the name of the token that registered it."""
 
+import contextlib
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from sandcert.contract.errors import Refused, UsageError
 from sandcert.contract.platform.organisations import Role, User
-from sandcert.drivers.sandrpod.api import Api, ApiError
-
-_TOKENS = "/api/v1/tokens"
+from sandcert.drivers.sandrpod.api import TOKENS, Api
+from sandcert.text import conceal
 
 
 @dataclass
@@ -30,10 +30,8 @@ class People:
     def check_admin(api: Api) -> None:
         if not api.token:
             raise UsageError("set SANDRPOD_TOKEN; on a server that has no token, the first one issued locks it")
-        try:
-            api.call("GET", _TOKENS)
-        except ApiError as error:
-            raise UsageError(f"the token in SANDRPOD_TOKEN must be an admin's, to issue test keys ({error})") from None
+        if not api.is_admin():
+            raise UsageError("the token in SANDRPOD_TOKEN must be an admin's, to issue test keys")
 
     def create(self, name: str) -> str:
         return f"sandcert-{secrets.token_hex(6)}"
@@ -49,8 +47,9 @@ class People:
             self._remove(person.user.id)
 
     def remove_all(self) -> None:
-        for user in list(self._people):
-            self._remove(user)
+        with contextlib.ExitStack() as every:  # one that fails must not leave the others' keys
+            for user in list(self._people):
+                every.callback(self._remove, user)
 
     def get(self, user: str) -> Person:
         if user not in self._people:
@@ -68,7 +67,8 @@ class People:
         return self._issue(user, "admin")
 
     def _issue(self, user: str, role: str) -> Api:
-        issued = self._admin.call("POST", _TOKENS, json={"name": user, "role": role}).json()
+        issued = self._admin.call("POST", TOKENS, json={"name": user, "role": role}).json()
+        conceal([issued["key"]])  # an agent's commands inherit it
         self._keys.setdefault(user, []).append(issued["prefix"])
         return self._admin.with_token(issued["key"], "a key that it had just issued")
 
@@ -77,5 +77,5 @@ class People:
             self._on_removal(user)
         finally:
             for prefix in self._keys.pop(user, ()):
-                self._admin.call("DELETE", f"{_TOKENS}/{prefix}")
+                self._admin.call("DELETE", f"{TOKENS}/{prefix}")
             self._people.pop(user, None)
