@@ -11,6 +11,7 @@ from sandcert.contract.manifests import HandoffOwner
 from sandcert.drivers import open_platform, open_sandbox
 from support.cli import report_in, sandcert, statuses
 from support.needs import need, need_sandbox
+from support.waiting import soon
 
 OWNER = HandoffOwner(role="operator", name="night rota")
 
@@ -58,6 +59,9 @@ def test_a_new_harness_has_what_the_killed_one_stored_and_nothing_else(tmp_path,
         assert "before-报告" in str(session.stage.requests[-1]["messages"])
 
         platform.process.restart()
+        assert sessions.status("a b/c").session_exists
+        session.runtime.process.kill()  # behind the driver's back
+        assert soon(lambda: not session.is_running())
         [log] = tmp_path.rglob("session.v4.jsonl.zstd")
         log.unlink()
         assert not sessions.status("a b/c").session_exists

@@ -41,6 +41,11 @@ class Runtime:
             raise Unavailable(f"Harness did not start: {error}") from None
         self.process = psutil.Process(int((self._folder / "pid").read_text()))
 
+    def is_running(self) -> bool:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return self.process.is_running() and self.process.status() != psutil.STATUS_ZOMBIE
+        return False
+
     def kill(self) -> None:
         """As a crash would: it gets no chance to write what it still holds."""
         with contextlib.suppress(psutil.NoSuchProcess):

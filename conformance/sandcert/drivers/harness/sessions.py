@@ -42,13 +42,18 @@ class _Session:
     def rejoin(self) -> Runtime | None:
         """A process that has the session. None if a new Harness refuses to resume it."""
         with self.turn:
-            if self.runtime is None:
-                self.runtime = Runtime(self._home, self.stage)
-                try:
-                    self.runtime.harness.resume_session(self.id)
-                except JsonRpcError:
-                    self.kill()
+            if not self.is_running():
+                self.kill()
+                with contextlib.suppress(JsonRpcError), contextlib.ExitStack() as unless_resumed:
+                    unless_resumed.callback((runtime := Runtime(self._home, self.stage)).kill)
+                    runtime.harness.resume_session(self.id)
+                    self.runtime = runtime  # only now: having one is taken for having the session
+                    unless_resumed.pop_all()
             return self.runtime
+
+    def is_running(self) -> bool:
+        runtime = self.runtime
+        return runtime is not None and runtime.is_running()
 
     def kill(self) -> None:
         runtime, self.runtime = self.runtime, None
@@ -115,7 +120,7 @@ class Sessions:
                 stranger.kill()
             return SessionStatus(session_exists=exists, environment="gone")
         return SessionStatus(
-            session_exists=bool(session.runtime or session.rejoin()),
+            session_exists=bool(session.is_running() or session.rejoin()),
             environment=session.environment(),
             session_id=session_id,
             task_id=session_id,
