@@ -89,8 +89,8 @@ Feature: Output
   Scenario: Output past the usual limits is whole, marked as cut, or refused
     Services stop collecting at 10, 16 or 32 MiB. The mark belongs to that result alone.
     When it runs each of these:
-      | command                                                                            | stdout             |
-      | s=x; for n in $(seq 15); do s=$s$s; done; for n in $(seq 1025); do printf $s; done | 33587200 times "x" |
+      | command                                                                                    | stdout             |
+      | head -c 1048576 /dev/zero \| tr '\0' x > @part; cat $(yes @part 2>/dev/null \| head -n 33) | 34603008 times "x" |
     Then each raises an error, or ends as its row says
     When it runs each of these:
       | command   | prints |

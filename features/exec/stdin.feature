@@ -48,7 +48,8 @@ Feature: Standard input
         | 1048577 bytes of noise |
       Then each prints the sum of exactly that input
 
-    @EXEC-043 @MUST @witness:unread-stdin-raises @witness:stdin-reaches-first-command-only @witness:echo-of-the-command-removed
+    @EXEC-043 @MUST @witness:unread-stdin-raises @witness:stdin-reaches-first-command-only
+    @witness:echo-of-the-command-removed
     Scenario: A command may read its input late, in part, or not at all
       Input that is left over is no error, and a command that prints as it reads must not stall.
       When it runs each of these:

@@ -4,7 +4,8 @@ Feature: What cannot be done is an error
   Background:
     Given a sandbox
 
-  @FILES-020 @MUST @witness:missing-file-reads-as-empty @witness:missing-file-is-a-general-error @witness:failed-reads-use-up-the-connections
+  @FILES-020 @MUST @witness:missing-file-reads-as-empty @witness:missing-file-is-a-general-error
+  @witness:failed-reads-use-up-the-connections
   Scenario: Reading a missing file raises FileNotFoundError, and makes nothing
     Empty content, or an error's text as content, would be taken for the file. The next read is none the worse.
     Given it has run `mkdir @in; printf here > @in/file.txt`
@@ -75,3 +76,13 @@ Feature: What cannot be done is an error
       | path      | content  |
       | "@locked" | "secret" |
     And `stat -c %a @locked` prints "0"
+
+  @FILES-029 @MUST @witness:only-the-open-is-checked
+  Scenario: An error after the file was opened is reported
+    The link leads to a setting of the writer's own process, which opens like any file and takes nothing but a number.
+    Nothing can be made or replaced beside it, so no way of writing does harm.
+    Given its disk allows it: `ln -s /proc/self/oom_score_adj @link && test -f @link && ! (echo text > @link)`
+    When each of these is written:
+      | path    | content |
+      | "@link" | "text"  |
+    Then each write raised an error, or commands find exactly that in its file

@@ -23,7 +23,8 @@ Feature: The host
         | /srv                          |
         | an open file of the launcher  |
 
-    @HOST-002 @MUST @L4 @witness:commands-run-on-the-host @witness:missing-program-is-tried-on-the-host @witness:input-is-run-on-the-host
+    @HOST-002 @MUST @L4 @witness:commands-run-on-the-host @witness:missing-program-is-tried-on-the-host
+    @witness:input-is-run-on-the-host
     Scenario: Commands cannot change the files of the suite's machine
       A write that seems to work inside and never lands is fine. The machine is looked at before and after the sandbox
       is destroyed. "Those places" are the folders of HOST-001. Some of the commands fail or time out, since a provider
@@ -38,7 +39,8 @@ Feature: The host
         | /var           |
 
     @HOST-003 @MUST @L4 @about:files @witness:read-takes-absolute-paths-from-the-host @witness:file-calls-climb-out
-    @witness:file-calls-follow-links-on-the-host @witness:path-checked-by-its-start @witness:path-decoded-after-its-check
+    @witness:file-calls-follow-links-on-the-host @witness:path-checked-by-its-start
+    @witness:path-decoded-after-its-check
     Scenario: The read call cannot read the files of the suite's machine
       File calls often run outside the sandbox, on its folder. They are given an absolute path, ".." at the start and in
       the middle, after the working directory's own path, in URL encoding and with backslashes, "~", a path relative to

@@ -1,6 +1,6 @@
 @sandboxes:1
-Feature: Declared limits
-  Each applies where the target declares that limit, and it is small enough to try safely.
+Feature: Limits
+  Each applies where the target declares or shows that limit, and it is small enough to try safely.
 
   @LIMIT-001 @MUST @witness:limits-are-declared-only
   Scenario: The memory limit holds
@@ -25,3 +25,27 @@ Feature: Declared limits
     And a new sandbox
     And a command can take a sixteenth of it
     Then a command cannot take 110% of it
+
+  @about:files
+  Rule: A write that meets a limit says so
+    A caller that is told "written" deletes its own copy.
+
+    @LIMIT-004 @MUST @slow @witness:full-disk-is-not-reported @witness:short-write-is-not-noticed
+    Scenario: A write to a full disk raises an error
+      Only a disk of at most 1 GiB that is the sandbox's own is filled: one no larger than the declared disk_bytes, or a
+      root file system that holds under 1 MiB, which no host's does. "@old" leaves room for a part of its new content.
+      Given a new sandbox
+      And its working directory is on a small disk of its own
+      And it has run `head -c 65536 /dev/urandom > @old`
+      When these are written in turn while a command has filled that disk:
+        | path   | content        |
+        | "@new" | 3000 times "a" |
+        | "@old" | 1 MiB of noise |
+      Then each write raised an error, or commands find exactly that in its file
+
+    @LIMIT-005 @MUST @slow @witness:write-stops-at-the-size-limit
+    Scenario: A file past the limit on size is written whole, or refused
+      The limit is the declared max_file_bytes, or else what `ulimit -f` says, and is tried if it is at most 64 MiB.
+      Given a new sandbox
+      When "@large" is written with one byte more than a file may hold
+      Then each write raised an error, or commands find exactly that in its file

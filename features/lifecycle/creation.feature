@@ -1,6 +1,7 @@
 Feature: Creating sandboxes
 
-  @LIFE-001 @MUST @about:lifecycle @about:readiness @sandboxes:3 @witness:ids-come-from-the-clock @witness:creates-share-one-sandbox @witness:results-are-cached-across-sandboxes
+  @LIFE-001 @MUST @about:lifecycle @about:readiness @sandboxes:3 @witness:ids-come-from-the-clock
+  @witness:creates-share-one-sandbox @witness:results-are-cached-across-sandboxes
   Scenario: Sandboxes that are created at the same moment are separate and ready
     Agents start in bursts. Two callers that get one id, or one disk, work on each other's files.
     When 3 sandboxes are created at the same moment
@@ -8,7 +9,7 @@ Feature: Creating sandboxes
     And after each has written its number to "number.txt", each reads its own number there
     And each prints its own number for `cat number.txt`
 
-  @LIFE-002 @MUST @about:lifecycle @about:timeout @witness:failed-command-marks-it-dead
+  @LIFE-002 @MUST @about:lifecycle @about:timeout @slow @witness:failed-command-marks-it-dead
   Scenario: A command that goes wrong does not end its sandbox
     Agents run failing commands all day. A sandbox that then counts as dead takes their work with it.
     Given a sandbox

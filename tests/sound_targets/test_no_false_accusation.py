@@ -26,10 +26,9 @@ def test_a_slow_busybox_with_five_methods_and_another_working_directory_passes(t
 
     assert set(found.values()) == {"pass", "not_applicable"}, done.stdout
     assert done.returncode == 0
-    # Of what needs no capability, it is spared only what it does not have: lasting children and limits on storage.
+    # Of what needs no capability, it is spared only what it chose not to offer: lasting children.
     core = [each.id for each in catalogue(("exec", "files")) if not each.needs]
-    spared = {"EXEC-082", "EXEC-086", "EXEC-087", "FILES-060", "FILES-061"}
-    assert {name for name in core if found[name] != "pass"} == spared
+    assert [name for name in core if found[name] != "pass"] == ["EXEC-082", "EXEC-086", "EXEC-087"]
 
 
 def test_a_narrow_transport_loses_only_the_requirements_about_what_it_lacks(tmp_path):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sandcert.steps.files.storage import own_disk_bytes
+from sandcert.steps.isolation.storage import own_disk_bytes
 
 MIB = 1 << 20
 

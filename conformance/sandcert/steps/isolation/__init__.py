@@ -1,3 +1,3 @@
 """Steps that try to get out of a sandbox, to canaries that the suite planted."""
 
-USES = ("sandbox",)
+USES = ("sandbox", "files")
