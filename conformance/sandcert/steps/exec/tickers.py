@@ -8,8 +8,9 @@ from pytest_bdd import given, parsers, then
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotApplicable, attempt, expect
 from sandcert.engine.trial import Trial
+from sandcert.steps.sandbox.commands import will_tidy
 from sandcert.steps.sandbox.overlap import until
-from sandcert.steps.sandbox.shell import AMPLE, own, printf, sh
+from sandcert.steps.sandbox.shell import own, printf, sh
 
 _TICKER = b'n=0; while [ -e "$0" ] && [ $((n += 1)) -le 6000 ]; do echo >> "$1"; sleep 0.1; done'
 _WATCH = "for n in 1 2 3 4 5 6; do sleep 0.1; done"
@@ -28,8 +29,7 @@ def names_in(files: str) -> str:
 @given('a script "@tick" that adds to the file it is given ten times a second')
 def ticker(trial: Trial, sandbox: Sandbox) -> None:
     sh(sandbox, f"{printf(_TICKER)} > {own(trial, '@tick')}")
-    # Removing the script ends whatever still ticks.
-    trial.cleanup.callback(attempt, lambda: sandbox.run(own(trial, "rm -f @tick"), timeout=AMPLE))
+    will_tidy(trial, sandbox, "rm -f @tick")  # which ends whatever still ticks
 
 
 def growing(trial: Trial, sandbox: Sandbox, files: str) -> list[str]:

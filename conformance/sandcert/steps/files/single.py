@@ -3,29 +3,19 @@
 from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.sandbox import Sandbox
-from sandcert.engine.checks import NotApplicable, attempt, expect, show
+from sandcert.engine.checks import NotApplicable, expect, show
 from sandcert.engine.trial import Trial
 from sandcert.steps.files.batches import Writes, files_of
 from sandcert.steps.files.disk import expect_on_disk
 from sandcert.steps.sandbox.files import is_written
-from sandcert.steps.sandbox.shell import AMPLE, data_of, own, path_of, refused, sh
+from sandcert.steps.sandbox.shell import AMPLE, data_of, own, path_of, refused
 from sandcert.steps.sandbox.tables import attempt_each, attempt_or_refuse, width
-
-
-@when(parsers.re(r"a command runs `(?P<command>.*)`"))
-def command_runs(trial: Trial, sandbox: Sandbox, command: str) -> None:
-    sh(sandbox, own(trial, command))
 
 
 @given(parsers.re(r"its disk allows it: `(?P<command>.*)`"))
 def disk_allows(trial: Trial, sandbox: Sandbox, command: str) -> None:
     if sandbox.run(own(trial, command), timeout=AMPLE).exit_code != 0:
         raise NotApplicable(f"the sandbox's disk does not allow `{command}`")
-
-
-@given(parsers.re(r"`(?P<command>.*)` will tidy up"))
-def will_tidy(trial: Trial, sandbox: Sandbox, command: str) -> None:
-    trial.cleanup.callback(attempt, lambda: sandbox.run(own(trial, command), timeout=AMPLE))
 
 
 @when(parsers.re(r'"(?P<path>[^"]+)" is written with (?P<written>.+), unless the target refuses'))

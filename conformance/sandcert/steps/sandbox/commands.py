@@ -25,8 +25,14 @@ def working_directory(sandbox: Sandbox) -> str:
 
 
 @given(parsers.re(r"it has run `(?P<command>.*)`"))
+@when(parsers.re(r"a command runs `(?P<command>.*)`"))
 def has_run(trial: Trial, sandbox: Sandbox, command: str) -> None:
     sh(sandbox, own(trial, command))
+
+
+@given(parsers.re(r"`(?P<command>.*)` will tidy up"))
+def will_tidy(trial: Trial, sandbox: Sandbox, command: str) -> None:
+    trial.cleanup.callback(runs, trial, sandbox, command)
 
 
 @when(parsers.re(r"it runs `(?P<command>.*)`"), target_fixture="ran")
