@@ -56,8 +56,8 @@ def test_the_demo_has_a_confined_agent_and_leaves_nothing(tmp_path, stop):
         assert web.post(f"{machine}/file", data={"path": str(own_file)}).status_code == 403
         output = web.post(f"{machine}/run", data={"command": f"cat README.txt {own_file}"}).text
         assert ("work folder" in output, "s own" in output) == (True, False)
-        devices = web.post(f"{machine}/run", data={"command": "cut -d: -f1 -s /proc/net/dev; cat /proc/1/comm"}).text
-        assert ("lo\n" in devices, "eth" in devices, "\nsh\n" in devices) == (True, False, True)
+        devices = web.post(f"{machine}/run", data={"command": "cut -d: -f1 -s /proc/net/dev; echo pid $$"}).text
+        assert ("lo\n" in devices, "eth" in devices, "pid 2\n" in devices) == (True, False, True)
 
         children = psutil.Process(server.process.pid).children(recursive=True)
         agent = next(each for each in children if "sandcert_reference.agent" in each.cmdline())

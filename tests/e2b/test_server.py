@@ -1,5 +1,6 @@
 """What the conformance run does not reach: the server's guards, and the rest of the SDK."""
 
+import errno
 import gzip
 
 import e2b
@@ -86,6 +87,15 @@ def test_a_create_that_cannot_be_honoured_is_refused_with_the_cause(client, body
     assert (reply.status_code, reply.json()["code"]) == (status, status)
     assert cause in reply.json()["message"]
     assert client.get("/v2/sandboxes").json() == []
+
+
+def test_a_full_disk_is_the_sdks_own_exception(sandbox, monkeypatch):
+    def full(call):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(files, "in_thread", full)
+    with pytest.raises(e2b.NotEnoughSpaceException):
+        sandbox.files.write("file", "text")
 
 
 def test_an_upload_that_is_too_large_or_cut_off_writes_nothing(envd, sandbox, monkeypatch):

@@ -1,8 +1,6 @@
 """The agent's own folder. The gate locks it, so nothing that the platform sends can read or change it."""
 
-import os
 import re
-import tempfile
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -11,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator
 from sandcert.contract.errors import UsageError
 from sandcert.contract.platform.machines import GateMode, Grant
 from sandcert.reading import describe, read_text
+from sandcert_reference.disk import write_whole
 
 _LARGEST_FILE = 8 << 20
 
@@ -78,9 +77,4 @@ def load(model: type[M], path: Path) -> M:
 
 
 def save(value: Stored, path: Path) -> None:
-    """Whole or not at all, and for the owner's eyes only."""
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as file:
-        file.write(value.model_dump_json(indent=2) + "\n")
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
+    write_whole(path, f"{value.model_dump_json(indent=2)}\n".encode())

@@ -10,9 +10,11 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from sandcert.contract.errors import Refused
 from sandcert_reference.e2b import files, processes
 from sandcert_reference.e2b.hosting import Host, Hosted
-from sandcert_reference.e2b.wire import NOT_FOUND, Json, connect_error, envelope, same_secret
+from sandcert_reference.e2b.wire import NOT_FOUND, Json, connect_error, envelope
+from sandcert_reference.secret import same_secret
 
 USER = "user"
 _AS_USER = "Basic " + base64.b64encode(f"{USER}:".encode()).decode()
@@ -86,7 +88,7 @@ def _streaming(path: str, handle: Callable[[Hosted, Request], Awaitable[AsyncIte
         hosted, kind = _opened(request), "application/connect+json"
         try:
             return StreamingResponse(framed(await handle(hosted, request)), media_type=kind)
-        except (HTTPException, ValueError) as error:
+        except (HTTPException, Refused, ValueError) as error:
             return Response(envelope({"error": connect_error(error)}, last=True), media_type=kind)
 
     return Route(path, endpoint, methods=["POST"])

@@ -13,9 +13,10 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from sandcert_reference.bodies import read_body, stream_body
 from sandcert_reference.e2b.hosting import Hosted
 from sandcert_reference.e2b.shell import EXISTS, MISSING, WRONG_KIND, absolute, sh
-from sandcert_reference.e2b.wire import Json, Message, body_of, bounded, in_thread, message
+from sandcert_reference.e2b.wire import Json, Message, in_thread, message
 
 MAX_UPLOAD = 128 * 2**20
 # A name may hold a line feed, but no path here holds two slashes in a row.
@@ -44,7 +45,7 @@ async def upload(hosted: Hosted, request: Request) -> Response:
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
         return JSONResponse([await _write(hosted, _asked_path(request), await _raw_body(request))])
     try:
-        form = await MultiPartParser(request.headers, bounded(request, MAX_UPLOAD)).parse()
+        form = await MultiPartParser(request.headers, stream_body(request, MAX_UPLOAD)).parse()
     except MultiPartException as error:
         raise HTTPException(400, error.message) from None
     try:
@@ -64,7 +65,7 @@ def _asked_path(request: Request) -> str:
 
 
 async def _raw_body(request: Request) -> bytes:
-    body = await body_of(request, MAX_UPLOAD)
+    body = await read_body(request, MAX_UPLOAD)
     if request.headers.get("content-encoding") != "gzip":
         return body
     unpacker = zlib.decompressobj(wbits=31)

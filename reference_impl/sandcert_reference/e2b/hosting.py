@@ -15,7 +15,8 @@ from starlette.requests import Request
 from sandcert.contract.capabilities import DeniesNetwork, OpensTerminals, Pauses, Streams
 from sandcert.contract.errors import SandboxGone
 from sandcert.contract.sandbox import Provider, Sandbox
-from sandcert_reference.e2b.wire import NOT_FOUND, in_thread, same_secret
+from sandcert_reference.e2b.wire import NOT_FOUND, in_thread
+from sandcert_reference.secret import same_secret
 
 if TYPE_CHECKING:
     from sandcert_reference.e2b.running import Process

@@ -1,21 +1,22 @@
-"""What the routes share: errors, bounded bodies and Connect's framing."""
+"""What the routes share: errors, messages and Connect's framing."""
 
 import asyncio
-import hmac
+import errno
 import json
 import struct
 import threading
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported
+from sandcert.contract.errors import Refused, SandboxGone, Unavailable, Unsupported
+from sandcert_reference.bodies import read_body
 from sandcert_reference.sandbox.link import SandboxPaused
 
 T = TypeVar("T")
@@ -46,7 +47,6 @@ _STATUSES: dict[type[Exception], int] = {
     IsADirectoryError: 400,
     NotADirectoryError: 400,
     ValueError: 400,
-    ClientDisconnect: 400,
     Unsupported: 501,
     Unavailable: 503,
     OSError: 500,
@@ -62,6 +62,10 @@ def as_refusal(error: Exception) -> HTTPException:
         return error
     if isinstance(error, SandboxGone | SandboxPaused):  # E2B's proxy says the same of both
         return HTTPException(502, NOT_FOUND)
+    if isinstance(error, Refused):
+        return HTTPException(413 if error.code == "too_large" else 400, error.message)
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:  # the SDK has an exception for this status
+        return HTTPException(507, str(error))
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return HTTPException(400, f"{'.'.join(map(str, first['loc'])) or 'the body'}: {first['msg']}")
@@ -82,36 +86,16 @@ async def _reply(request: Request, error: Exception) -> Response:
     return JSONResponse(body, refusal.status_code)
 
 
-HANDLERS = dict.fromkeys((HTTPException, SandboxGone, SandboxPaused, *_STATUSES), _reply)
-
-
-def same_secret(given: str, known: str) -> bool:
-    return hmac.compare_digest(given.encode(), known.encode())
-
-
-async def bounded(request: Request, limit: int) -> AsyncGenerator[bytes, None]:
-    too_large = HTTPException(413, f"the body is larger than {limit} bytes")
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise too_large
-    size = 0
-    async for chunk in request.stream():
-        size += len(chunk)
-        if size > limit:
-            raise too_large
-        yield chunk
-
-
-async def body_of(request: Request, limit: int) -> bytes:
-    return b"".join([chunk async for chunk in bounded(request, limit)])
+HANDLERS = dict.fromkeys((HTTPException, SandboxGone, Refused, SandboxPaused, *_STATUSES), _reply)
 
 
 async def message(request: Request, model: type[M], limit: int = MAX_MESSAGE) -> M:
-    return model.model_validate_json(await body_of(request, limit) or b"{}")
+    return model.model_validate_json(await read_body(request, limit) or b"{}")
 
 
 async def enveloped(request: Request, model: type[M]) -> M:
     """The one message with which a client asks for a stream."""
-    body = await body_of(request, MAX_MESSAGE)
+    body = await read_body(request, MAX_MESSAGE)
     head, data = body[: _ENVELOPE.size], body[_ENVELOPE.size :]
     if head != _ENVELOPE.pack(0, len(data)):
         raise HTTPException(400, "the body is not one uncompressed Connect message")

@@ -1,17 +1,16 @@
 """The platform's secret key, and the keys that are derived from it."""
 
 import base64
-import contextlib
 import functools
 import hashlib
 import hmac
 import os
 import secrets
-import tempfile
 
 from cryptography.fernet import Fernet
 
 from sandcert.contract.errors import Refused
+from sandcert_reference.secret import kept_secret
 from sandcert_reference.site import Service
 
 
@@ -20,15 +19,7 @@ class Keys(Service):
     def _secret(self) -> bytes:
         if given := os.environ.get("SANDCERT_SECRET_KEY"):
             return given.encode()
-        path = self.site.folder / "secret.key"
-        if not path.exists():
-            # Linked into place whole, so that of two replicas that start together both get the same key.
-            with tempfile.NamedTemporaryFile(dir=self.site.folder) as draft, contextlib.suppress(FileExistsError):
-                draft.write(secrets.token_hex(32).encode())
-                draft.flush()
-                os.fsync(draft.fileno())
-                os.link(draft.name, path)
-        return path.read_bytes()
+        return kept_secret(self.site.folder / "secret.key", lambda: secrets.token_hex(32).encode())
 
     def signing_key(self, purpose: str) -> bytes:
         """What is signed for one purpose verifies for no other."""

@@ -1,7 +1,6 @@
 """Gets a call to an agent, whichever replica holds its connection."""
 
 import functools
-import hmac
 import logging
 import secrets
 import threading
@@ -12,6 +11,7 @@ import sqlalchemy as sa
 from sandcert.contract.errors import Refused
 from sandcert_reference.agent.wire import PREFIX, PROMPT_SECONDS, Call, Reply
 from sandcert_reference.fleet.refusals import refusal
+from sandcert_reference.secret import same_secret
 from sandcert_reference.site import Service, Site
 from sandcert_reference.store.fleet import sandboxes
 from sandcert_reference.store.governance import links
@@ -68,7 +68,7 @@ class Switchboard(Service):
 
     def holding(self, name: str, key: str) -> Link | None:
         held = self._held.get(name)
-        return held[1] if held and hmac.compare_digest(held[0].encode(), key.encode()) else None
+        return held[1] if held and same_secret(key, held[0]) else None
 
     def ask(self, name: str, call: Call) -> Reply:
         """A call is sent once and never again, since it may have been carried out."""

@@ -14,6 +14,7 @@ from sandcert.contract.errors import Unavailable, Unsupported
 from sandcert_reference.sandbox.launch import LAUNCHER, LaunchError
 from sandcert_reference.sandbox.link import Link
 from sandcert_reference.sandbox.runtime import wire
+from sandcert_reference.secret import kept_secret
 
 if TYPE_CHECKING:
     from sandcert_reference.sandbox.endpoints import Endpoints
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
 
 class Account:
     def __init__(self, folder: Path | None) -> None:
-        self.key_file = _key_file(folder) if folder else None
-        self.key = self.key_file.read_bytes() if self.key_file else secrets.token_bytes(32)
+        self.key_file = folder.resolve() / "sandboxes.key" if folder else None
+        if self.key_file:
+            self.key_file.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        self.key = kept_secret(self.key_file, secrets.token_bytes) if self.key_file else secrets.token_bytes()
         self._changed = threading.Condition()
         self._launching = 0
         self._closed = False
@@ -73,13 +76,3 @@ class Account:
         with self._changed:
             self._launching -= 1
             self._changed.notify_all()
-
-
-def _key_file(folder: Path) -> Path:
-    """Of processes that start together, one makes it, and none sees it half written."""
-    folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-    path = folder.resolve() / "sandboxes.key"
-    with tempfile.NamedTemporaryFile(dir=folder, buffering=0) as draft, contextlib.suppress(FileExistsError):
-        draft.write(secrets.token_bytes(32))
-        os.link(draft.name, path)
-    return path

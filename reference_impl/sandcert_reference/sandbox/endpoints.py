@@ -9,6 +9,7 @@ from urllib.parse import quote, unquote
 from sandcert.contract.capabilities import Endpoint
 from sandcert.contract.errors import SandboxGone
 from sandcert_reference.sandbox.link import Link, SandboxPaused
+from sandcert_reference.secret import same_secret
 
 _SANDBOX, _TOKEN = "X-Sandbox-Id", "X-Sandbox-Token"
 
@@ -45,7 +46,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _answer(self) -> tuple[HTTPStatus, bytes]:
         link = self.server.links.get(self.headers.get(_SANDBOX, ""))
-        if link is None or not hmac.compare_digest(self.headers.get(_TOKEN, "").encode(), _token(link).encode()):
+        if link is None or not same_secret(self.headers.get(_TOKEN, ""), _token(link)):
             return HTTPStatus.UNAUTHORIZED, b""
         try:
             return HTTPStatus.OK, link.call("read", unquote(self.path.removeprefix("/files/")).encode())

@@ -1,6 +1,5 @@
 """The platform contract over HTTP, for the operator's token alone."""
 
-import hmac
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,6 +14,7 @@ from sandcert.contract.platform.wire import PREFIX, Index, Operation, Problem, o
 from sandcert.reading import describe
 from sandcert_reference.bodies import read_body
 from sandcert_reference.platform import ReferencePlatform
+from sandcert_reference.secret import same_secret
 
 MAX_BODY_BYTES = 32 << 20
 
@@ -33,7 +33,7 @@ def reply(record: Record, status: int = 200) -> Response:
 
 def router(platform: ReferencePlatform, token: str) -> APIRouter:
     async def operator_only(request: Request) -> None:
-        if not hmac.compare_digest(request.headers.get("Authorization", "").encode(), f"Bearer {token}".encode()):
+        if not same_secret(request.headers.get("Authorization", ""), f"Bearer {token}"):
             raise Rejected(401, "unauthenticated", "send the operator token as a bearer token")
 
     api = APIRouter(dependencies=[Depends(operator_only)])

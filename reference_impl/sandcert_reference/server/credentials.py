@@ -8,6 +8,7 @@ from pathlib import Path
 from sandcert.contract.errors import UsageError
 from sandcert.contract.platform.wire import TOKEN_VARIABLE
 from sandcert.reading import read_text
+from sandcert_reference.secret import kept_secret
 
 E2B_VARIABLE = "E2B_API_KEY"
 _PREFIXES = {TOKEN_VARIABLE: "", E2B_VARIABLE: "e2b_"}  # older E2B SDKs insist on this shape
@@ -18,16 +19,7 @@ def credential(folder: Path, variable: str, say: Callable[[str], None]) -> str:
     if given := os.environ.get(variable, "").strip():
         return given
     file = folder / variable.lower()
-    if not file.exists():
-        draft = file.with_suffix(f".{os.getpid()}")
-        draft.touch(0o600)
-        draft.write_text(_PREFIXES[variable] + secrets.token_hex(20))
-        try:
-            os.link(draft, file)  # of replicas that start together, one wins
-        except FileExistsError:
-            pass
-        finally:
-            draft.unlink()
+    kept_secret(file, lambda: (_PREFIXES[variable] + secrets.token_hex(20)).encode())
     if not (stored := read_text(file, 4096).strip()):
         raise UsageError(f"{file} is empty; delete it, and a new credential is made")
     say(f"{variable} is in {file}")

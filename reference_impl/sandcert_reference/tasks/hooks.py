@@ -2,10 +2,10 @@
 
 from typing import Literal
 
+from sandcert_reference.disk import write_whole
 from sandcert_reference.rules import returns
 from sandcert_reference.site import Service
 from sandcert_reference.store.tasks import session_events
-from sandcert_reference.tasks.disk import write_whole
 from sandcert_reference.tasks.environments import Environments
 from sandcert_reference.tasks.records import Records
 from sandcert_reference.tasks.session_log import SessionLog

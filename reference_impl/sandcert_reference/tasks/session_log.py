@@ -12,10 +12,10 @@ import sqlalchemy as sa
 
 from sandcert.contract.errors import UsageError
 from sandcert.contract.manifests import SessionEvent
+from sandcert_reference.disk import sync_folder
 from sandcert_reference.rules.task_state import TaskState
 from sandcert_reference.site import Service, Site
 from sandcert_reference.store.tasks import session_events
-from sandcert_reference.tasks.disk import sync_folder
 from sandcert_reference.tasks.vault import Vault
 
 STORE_VARIABLE = "SANDCERT_SESSION_STORE"

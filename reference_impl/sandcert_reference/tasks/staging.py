@@ -5,10 +5,10 @@ from pathlib import Path
 
 from sandcert.contract.errors import Refused
 from sandcert.contract.manifests import Artifact
+from sandcert_reference.disk import keep_by_hash, read_if_there
 from sandcert_reference.rules import returns
 from sandcert_reference.rules.task_state import TaskState
 from sandcert_reference.site import Service
-from sandcert_reference.tasks.disk import keep_by_hash, read_if_there
 from sandcert_reference.tasks.records import Records
 from sandcert_reference.tasks.switches import Switches
 

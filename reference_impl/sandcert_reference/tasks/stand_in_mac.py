@@ -5,8 +5,8 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from sandcert.contract.manifests import digest
 from sandcert.contract.platform.mac import MacOrder, StandInBuild
 from sandcert.evidence.mac import receipt as receipts
+from sandcert_reference.secret import kept_secret
 from sandcert_reference.site import Service
-from sandcert_reference.tasks.disk import write_whole
 from sandcert_reference.tasks.mac import STAND_IN, Macs
 from sandcert_reference.tasks.switches import Switches
 
@@ -41,7 +41,7 @@ class StandInMac(Service):
         return receipts.public_pem(self._key())
 
     def _key(self) -> Ed25519PrivateKey:
-        path = self.site.folder / "stand-in-mac.key"
-        if not path.exists():
-            write_whole(path, Ed25519PrivateKey.generate().private_bytes_raw(), replace=False)
-        return Ed25519PrivateKey.from_private_bytes(path.read_bytes())
+        kept = kept_secret(
+            self.site.folder / "stand-in-mac.key", lambda: Ed25519PrivateKey.generate().private_bytes_raw()
+        )
+        return Ed25519PrivateKey.from_private_bytes(kept)

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Literal
 
 from sandcert.contract.manifests import digest
+from sandcert_reference.disk import read_if_there
 from sandcert_reference.site import Service
-from sandcert_reference.tasks.disk import read_if_there
 
 Switch = Literal["cut-off", "store-full", "damage", "crash-merge", "mac-node", "mac-root"]
 

@@ -1,7 +1,6 @@
 """The values behind credential references, encrypted with a key that is not in the database."""
 
 import functools
-import hmac
 
 import sqlalchemy as sa
 from cryptography.fernet import Fernet
@@ -9,9 +8,9 @@ from cryptography.fernet import Fernet
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform.permissions import Credential
 from sandcert_reference.rules.permissions import mask
+from sandcert_reference.secret import kept_secret, same_secret
 from sandcert_reference.site import Service
 from sandcert_reference.store.tasks import task_credentials
-from sandcert_reference.tasks.disk import write_whole
 
 _OF_WORKSPACE = (
     sa.select(task_credentials.c.sealed)
@@ -30,7 +29,7 @@ class Vault(Service):
         found = next((each for each in self.credentials(workspace_id) if each.reference == reference), None)
         if found is None:
             raise Refused("credential_not_granted", "the reference is not registered in the task's workspace")
-        if not hmac.compare_digest(found.access_token.encode(), access_token.encode()):
+        if not same_secret(access_token, found.access_token):
             raise Refused("bad_access_token", f"the token does not open {reference!r}")
         return found.value
 
@@ -49,7 +48,4 @@ class Vault(Service):
 
     @functools.cached_property
     def _cipher(self) -> Fernet:
-        path = self.site.folder / "vault.key"
-        if not path.exists():
-            write_whole(path, Fernet.generate_key(), replace=False)
-        return Fernet(path.read_bytes())
+        return Fernet(kept_secret(self.site.folder / "vault.key", Fernet.generate_key))

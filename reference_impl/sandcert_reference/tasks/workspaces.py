@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform.tasks import Files
+from sandcert_reference.disk import keep_by_hash
 from sandcert_reference.rules.paths import check_paths
 from sandcert_reference.site import Service
 from sandcert_reference.store.tasks import workspace_files, workspaces
-from sandcert_reference.tasks.disk import keep_by_hash
 
 _REVISION = sa.select(workspaces.c.revision).where(workspaces.c.workspace_id == sa.bindparam("key"))
 _NEXT_REVISION = (

@@ -1,10 +1,9 @@
-"""Files that are whole or absent after a crash."""
+"""Files that are whole or absent after a crash, and open to their owner alone."""
 
+import hashlib
 import os
 import tempfile
 from pathlib import Path
-
-from sandcert.contract.manifests import digest
 
 
 def write_whole(path: Path, data: bytes, *, replace: bool = True) -> None:
@@ -44,7 +43,7 @@ def read_if_there(path: Path) -> bytes | None:
 
 
 def keep_by_hash(folder: Path, data: bytes) -> str:
-    sha256 = digest(data)
+    sha256 = hashlib.sha256(data).hexdigest()
     if read_if_there(folder / sha256) != data:
         write_whole(folder / sha256, data)
     return sha256
