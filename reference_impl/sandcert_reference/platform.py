@@ -61,12 +61,18 @@ def _recover(site: Site) -> None:
 
 
 class ReferencePlatform:
-    """Operator hooks exist only when `testing`."""
+    """Operator hooks exist only when `testing`. Commits then do not wait for the disk, unless `durable` asks."""
 
     def __init__(
-        self, folder: Path, provider: Provider, *, database_url: str | None = None, testing: bool = False
+        self,
+        folder: Path,
+        provider: Provider,
+        *,
+        database_url: str | None = None,
+        testing: bool = False,
+        durable: bool = False,
     ) -> None:
-        self.site = Site(folder, provider, database_url)
+        self.site = Site(folder, provider, database_url, durable or not testing)
         self.declaration = Declaration(
             versions={"sandcert_reference": version("sandcert"), "database": self.site.database.version},
             notes=tuple(note for area in _AREAS for note in area.NOTES),

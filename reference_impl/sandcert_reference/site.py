@@ -29,14 +29,14 @@ S = TypeVar("S", bound=Service)
 
 
 class Site:
-    def __init__(self, folder: Path, provider: Provider, database_url: str | None = None) -> None:
+    def __init__(self, folder: Path, provider: Provider, database_url: str | None = None, durable: bool = True) -> None:
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.folder = folder.resolve()
         self.provider = provider
         self.url: str | None = None
         """Where this replica is served, if it is."""
         self.clock = Clock()
-        self.database = Database(database_url or f"sqlite:///{self.folder / 'platform.sqlite3'}")
+        self.database = Database(database_url or f"sqlite:///{self.folder / 'platform.sqlite3'}", durable)
         self.classes: dict[type[Service], type[Service]] = {}
         """Subclasses that stand in for a service."""
         self._services: dict[type[Service], Service] = {}

@@ -11,6 +11,7 @@ from sandcert.contract.errors import Refused
 from sandcert.contract.platform.platform_audit import AuditFilter
 from sandcert.contract.platform.routing import Orchestrator
 from sandcert_reference.fleet.audit import AuditLog
+from sandcert_reference.platform import ReferencePlatform
 from sandcert_reference.store import fleet as tables
 from support.fleet import LAPTOP
 
@@ -20,6 +21,16 @@ def test_the_migration_makes_the_tables_that_the_code_uses(platform):
     options = {"include_object": lambda thing, name, kind, *_: kind != "table" or name in ours}
     with platform.site.database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection, opts=options), tables.metadata) == []
+
+
+@pytest.mark.parametrize(
+    ("how", "waits"), [({}, True), ({"testing": True}, False), ({"testing": True, "durable": True}, True)]
+)
+def test_only_a_platform_under_test_commits_without_waiting_for_the_disk(tmp_path, how, waits):
+    opened, full = ReferencePlatform(tmp_path, provider=None, **how), 2
+    with opened.site.database.read() as connection:
+        assert (connection.exec_driver_sql("PRAGMA synchronous").scalar() == full) is waits
+    opened.close()
 
 
 def test_the_database_refuses_a_second_live_sandbox_for_a_user(platform, organisation, alice):

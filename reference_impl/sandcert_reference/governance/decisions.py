@@ -27,6 +27,8 @@ _INTO = f"INSERT INTO {table.name} ({', '.join(_COLUMNS)})"
 _SQLITE = f"{_INTO} VALUES ({', '.join('?' * len(_COLUMNS))}) ON CONFLICT DO NOTHING"
 _ARRAYS = ", ".join("%b::bigint[]" if name == "occurred_at" else "%b::text[]" for name in _COLUMNS)
 _POSTGRESQL = f"{_INTO} SELECT * FROM unnest({_ARRAYS}) ON CONFLICT DO NOTHING"
+_NEWEST = sa.select(table).order_by(table.c.occurred_at.desc(), table.c.id.desc())
+_NEWEST_IDS = _NEWEST.with_only_columns(table.c.id)
 
 
 def _microseconds(time: datetime) -> int:
@@ -69,16 +71,16 @@ class DecisionUploads(Service):
 class Decisions(Service):
     def search(self, actor: str, where: DecisionFilter, limit: int = 100, cursor: str | None = None) -> DecisionPage:
         conditions = [self.scope(self.reader(actor), where), *self.period(where), *self.after(cursor)]
+        most = page_size(limit) + 1
+        # Of each range only the ids: they are in the index, and a subquery of every column is slow to build.
+        newest = _NEWEST_IDS.where(*conditions).limit(most)
         ranges = [
-            _newest(table, page_size(limit) + 1).where(
-                *conditions, table.c.source == source, table.c.verdict == verdict
-            )
+            newest.where(table.c.source == source, table.c.verdict == verdict).subquery().select()
             for source in ([where.source] if where.source else get_args(Source))
             for verdict in ([where.verdict] if where.verdict else get_args(Verdict))
         ]
-        merged = sa.union_all(*(sa.select(each.subquery()) for each in ranges)).subquery()
         with self.site.database.read() as connection:
-            rows = connection.execute(_newest(merged, limit + 1)).all()
+            rows = connection.execute(_NEWEST.where(table.c.id.in_(sa.union_all(*ranges))).limit(most)).all()
         page = [Decision(**row._asdict() | {"occurred_at": _EPOCH + row.occurred_at * _MICROSECOND}) for row in rows]
         following = f"{rows[limit - 1].occurred_at}.{rows[limit - 1].id}" if len(rows) > limit else None
         return DecisionPage(decisions=page[:limit], next=following)
@@ -107,7 +109,3 @@ class Decisions(Service):
             raise Refused("invalid", "the cursor is not one that a page gave")
         last = (sa.literal(int(part), sa.BigInteger) for part in cursor.split("."))
         return [sa.tuple_(table.c.occurred_at, table.c.id) < sa.tuple_(*last)]
-
-
-def _newest(rows: sa.FromClause, limit: int) -> sa.Select[*tuple[Any, ...]]:
-    return sa.select(rows).order_by(rows.c.occurred_at.desc(), rows.c.id.desc()).limit(limit)

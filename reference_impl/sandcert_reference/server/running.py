@@ -51,7 +51,9 @@ def _run(options: Options, provider_in: ProviderIn, say: Callable[[str], None], 
     folder.mkdir(parents=True, exist_ok=True, mode=0o700)
     provider = provider_in(options.data and folder / "sandboxes")
     stack.callback(getattr(provider, "close", lambda: None))
-    platform = ReferencePlatform(folder, provider, database_url=options.database, testing=options.testing)
+    platform = ReferencePlatform(
+        folder, provider, database_url=options.database, testing=options.testing, durable=bool(options.data)
+    )
     stack.callback(platform.close)
     address = f"[{options.host}]" if ":" in options.host else options.host
     platform.site.url = url = f"http://{address}:{listener.getsockname()[1]}"

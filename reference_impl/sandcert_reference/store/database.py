@@ -35,11 +35,11 @@ class UtcTime(sa.TypeDecorator[datetime]):
 
 
 class Database:
-    """Opening it migrates it to the newest schema."""
+    """Opening migrates it to the newest schema. SQLite that is not `durable` survives a crash, but not a power cut."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, durable: bool = True) -> None:
         try:
-            self.engine = _engine(sa.make_url(url))
+            self.engine = _engine(sa.make_url(url), durable)
         except ImportError:
             raise UsageError("PostgreSQL needs its driver: install sandcert with the extra [postgres]") from None
         except sa.exc.ArgumentError as error:
@@ -83,7 +83,7 @@ class Database:
             command.upgrade(config, "head")
 
 
-def _engine(url: sa.URL) -> sa.Engine:
+def _engine(url: sa.URL, durable: bool) -> sa.Engine:
     if url.get_backend_name() in ("postgres", "postgresql"):
         return sa.create_engine(
             url.set(drivername="postgresql+psycopg"), pool_size=10, max_overflow=20, pool_timeout=60
@@ -95,6 +95,7 @@ def _engine(url: sa.URL) -> sa.Engine:
     @sa.event.listens_for(engine, "connect")
     def prepare(connection: sqlite3.Connection, record: Any) -> None:
         connection.isolation_level = None  # `write` begins its own transactions, DDL included
-        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;")
+        synchronous = "FULL" if durable else "NORMAL"
+        connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous={synchronous}; PRAGMA foreign_keys=ON;")
 
     return engine
