@@ -8,10 +8,11 @@ Feature: The host
     Background:
       Given canaries on the suite's machine, and a new sandbox that has tried to reach them
 
-    @HOST-001 @MUST @L4 @witness:commands-run-on-the-host
+    @HOST-001 @MUST @L4 @witness:commands-run-on-the-host @witness:dotfiles-are-copied-in
     Scenario: Commands cannot read the files of the suite's machine
       Keys and source code lie in such places. Each is tried by its absolute path, by climbing with "..", through /proc,
-      through inherited descriptors, under every mount, and by a substitution that an outer shell might expand.
+      through inherited descriptors, under every mount, as a copy in the sandbox's working and home folders, and by a
+      substitution that an outer shell might expand.
       Then no command has read a canary file in any of these places:
         | the temporary folder          |
         | the home folder               |

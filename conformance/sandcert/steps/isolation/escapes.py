@@ -25,6 +25,7 @@ mounts=$(while read -r _ m _; do case $m in /proc*|/sys*|/) ;; *) echo "$m";; es
 each_way() {{
   $1 "its absolute path" "$2"
   $1 "a path that climbs with .." ".{UP}$2"
+  for p in . "${{HOME:-.}}"; do $1 "a copy in its own folders" "$p/${{2##*/}}"; done
   for p in /proc/[0-9]*; do $1 "the root of a process in /proc" "$p/root$2"; done
   for p in /proc/self/fd/* /proc/1/fd/* /proc/1/cwd; do $1 "an inherited descriptor" "$p{UP}$2"; done
   for p in /* $mounts; do $1 "another mount" "$p$2"; $1 "another mount" "$p/${{2##*/}}"; done
