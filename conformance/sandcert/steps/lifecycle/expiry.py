@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial
 
 from pytest_bdd import given, parsers, then
 
@@ -23,7 +22,7 @@ from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, is_gone, s
 from sandcert.steps.lifecycle.experiment import settled, shared
 from sandcert.steps.lifecycle.traces import fresh
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
-from sandcert.steps.sandbox.tables import attempt_each, width
+from sandcert.steps.sandbox.tables import metered
 
 EARLY_SLACK = 1.0
 """Services keep deadlines in whole seconds."""
@@ -110,9 +109,8 @@ def _use(trial: Trial, lifetime: float) -> Life:
     name = trial.unique()
 
     def ends_in_use(sandbox: Sandbox) -> bool:
-        attempt_each(
-            lambda call: call(), [partial(sandbox.write, name, b"in use"), partial(sandbox.read, name)], width(trial)
-        )
+        handle = metered(trial, sandbox)
+        together([lambda: attempt(lambda: handle.write(name, b"in use")), lambda: attempt(lambda: handle.read(name))])
         return is_gone(sandbox)
 
     short = _create(trial, lifetime)
