@@ -108,6 +108,14 @@ def test_an_ordinary_users_locks_hold_too(folder, how):
     assert (folder / "made").stat().st_uid == (os.geteuid() or 4321)
 
 
+def test_where_namespaces_are_switched_off_the_cause_is_named_and_nothing_runs(folder):
+    switch_off = ["unshare", "-Ur", "sh", "-c", 'echo 0 > /proc/sys/user/max_user_namespaces && exec "$@"', "sh"]
+    done = subprocess.run([*switch_off, sys.executable, "-c", AGENT, folder, "free", ": > ran"], capture_output=True)
+
+    assert b"allow no more namespaces" in done.stderr
+    assert not (folder / "ran").exists()
+
+
 def test_a_command_ends_with_an_agent_that_is_killed(folder):
     with subprocess.Popen([sys.executable, "-c", AGENT, folder, "free", "setsid sleep 100 & : > up; wait"]) as agent:
         assert soon((folder / "up").exists)

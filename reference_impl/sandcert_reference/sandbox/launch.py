@@ -17,7 +17,8 @@ _START = "import sys; sys.path.append(sys.argv[1]); from runtime.launcher import
 
 class LaunchError(OSError):
     def __init__(self, cause: str, number: int | None) -> None:
-        super().__init__(cause)
+        hint = "; the limits in /proc/sys/user allow no more namespaces" if number == errno.ENOSPC else ""
+        super().__init__(cause + hint)
         self.is_passing = number in (errno.EAGAIN, errno.ENOMEM, errno.EMFILE, errno.ENFILE, errno.EDQUOT)
         """The machine is short of something, and does not refuse namespaces as such."""
 
