@@ -12,6 +12,7 @@ import tarfile
 import threading
 from unittest.mock import Mock
 
+import certifi
 import docker
 import pytest
 
@@ -211,8 +212,7 @@ def test_a_context_with_tls_carries_input_and_output(monkeypatch, tmp_path):
     need_docker()
     with engine_behind_tls(tmp_path) as (address, certificate):
         monkeypatch.delenv("DOCKER_HOST", raising=False)
-        monkeypatch.delenv("REQUESTS_CA_BUNDLE", raising=False)
-        monkeypatch.delenv("CURL_CA_BUNDLE", raising=False)
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", certifi.where())
         monkeypatch.setenv("DOCKER_CONFIG", str(tmp_path))
         (tmp_path / "config.json").write_text("{}")
         endpoint = f"host={address},ca={certificate},cert={certificate},key={certificate}"
@@ -222,4 +222,4 @@ def test_a_context_with_tls_carries_input_and_output(monkeypatch, tmp_path):
             sandbox = provider.create(lifetime=60, network=False)
             data = bytes(range(256)) * 300
             assert sandbox.run("cat; echo end >&2", timeout=60, stdin=data) == Result(0, data, b"end\n")
-        assert "DOCKER_HOST" not in os.environ
+        assert (os.environ.get("DOCKER_HOST"), os.environ["REQUESTS_CA_BUNDLE"]) == (None, certifi.where())

@@ -42,7 +42,8 @@ def _namespace_obstacle() -> str | None:
 
 
 def _on_docker(obstacle: str, folder: Path | None) -> Provider:
-    from sandcert.drivers.docker.engine import DockerProvider, connect
+    from sandcert.drivers.docker.client import connect
+    from sandcert.drivers.docker.engine import DockerProvider
 
     client = connect()
     image = _LOCAL_IMAGE if client.client.images.list(_LOCAL_IMAGE) else _IMAGE

@@ -1,6 +1,7 @@
 """`docker:IMAGE`: each sandbox is a container, with the engine's default confinement."""
 
-from sandcert.drivers.docker.engine import DockerProvider, connect
+from sandcert.drivers.docker.client import connect
+from sandcert.drivers.docker.engine import DockerProvider
 
 
 def provider(argument: str) -> DockerProvider:

@@ -4,17 +4,14 @@ import contextlib
 import copy
 import ipaddress
 import math
-import os
 import secrets
 from collections.abc import Sequence
 from http import HTTPStatus
 from importlib import metadata
 from typing import Any, Self
 
-from docker import APIClient
 from docker.errors import APIError, DockerException, NotFound
-from docker.transport import UnixHTTPAdapter
-from testcontainers.core.docker_client import DockerClient, get_docker_host
+from testcontainers.core.docker_client import DockerClient
 
 from sandcert.contract.declaration import Declaration
 from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported, UsageError
@@ -30,30 +27,6 @@ _LACKS = f"""
 for tool in {_TOOLS}; do command -v $tool >/dev/null || echo $tool; done
 [ -w . ] || echo "a $PWD that its user can write to"
 """
-
-
-def connect() -> DockerClient:
-    """To the engine that the `docker` command would use: DOCKER_HOST's, the current context's or the default one."""
-    environment = dict(os.environ)
-    if (get_docker_host() or "").startswith("ssh://"):
-        raise UsageError("an engine behind ssh:// is not supported; forward its socket (ssh -L) and set DOCKER_HOST")
-    try:
-        client = DockerClient(environment=environment, max_pool_size=64, timeout=120)
-    except (DockerException, OSError) as error:
-        raise Unavailable(f"no Docker engine answers ({error}); start one, or set DOCKER_HOST") from None
-    finally:  # testcontainers puts a context's address there, and so parts it from the context's certificates
-        if "DOCKER_HOST" not in environment:
-            os.environ.pop("DOCKER_HOST", None)
-    _share_connections(client.client.api)
-    return client
-
-
-def _share_connections(api: APIClient) -> None:
-    """On a Unix socket the SDK has a pool for each URL, and closes the oldest even if a thread is about to use it."""
-    if isinstance(adapter := api.get_adapter(api.base_url), UnixHTTPAdapter):
-        pool = adapter.get_connection(api.base_url)
-        vars(adapter)["get_connection"] = lambda url, proxies=None: pool
-        api.trust_env = False  # it would search the environment for proxies at each call
 
 
 def _is_outage(error: Exception) -> bool:
