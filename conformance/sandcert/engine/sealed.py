@@ -28,6 +28,7 @@ _UNUSED = (
     "junitxml",
     "faulthandler",
     "tmpdir",
+    "unraisableexception",  # it collects garbage five times at the end
 )
 
 
