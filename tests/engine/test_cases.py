@@ -179,6 +179,12 @@ def test_what_the_driver_supplies_is_neither_to_the_vendors_credit_nor_against_i
     assert [(each.subject, each.status) for each in (passed, failed)] == [("driver", "pass"), ("driver", "error")]
 
 
+@pytest.mark.parametrize("limits", [{"max_filebytes": 3}, {"kill_grace": "5"}, {"kill_grace": -1}])
+def test_a_limit_that_would_not_take_effect_is_refused(limits):
+    with pytest.raises(ValueError, match=next(iter(limits))):
+        Declaration(limits=limits)
+
+
 def test_a_missing_capability_is_optional_unless_a_launch_item_needs_it(judge):
     assert judge(Boxes(), tags="@needs:pause").status == "not_applicable"
     assert judge(Boxes(), tags="@needs:pause @L4").status == "not_tested"

@@ -11,6 +11,7 @@ import click
 import pytest
 
 from sandcert.cli import main
+from sandcert.contract.declaration import LIMITS
 from support.cli import ROOT
 from support.docker import need_docker
 from support.generated import DOCS, generated
@@ -66,6 +67,11 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.+)", file.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+
+
+def test_every_limit_that_a_target_can_declare_is_described():
+    manual = "".join(page.read_text() for page in PAGES)
+    assert [name for name in LIMITS if f"`{name}`" not in manual] == []
 
 
 def test_what_is_generated_is_current():

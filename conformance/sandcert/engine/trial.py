@@ -10,7 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from sandcert.contract.declaration import Declaration
+from sandcert.contract.declaration import LIMITS, Declaration
 from sandcert.contract.platform import topics
 from sandcert.contract.sandbox import Provider, Sandbox
 from sandcert.engine.checks import NotTested
@@ -56,6 +56,8 @@ class Trial:
 
     def limit(self, name: str, default: float) -> float:
         """A number that the target may declare differently."""
+        if name not in LIMITS:
+            raise KeyError(f"{name} is not in LIMITS of contract/declaration.py, so no target could declare it")
         return self.declaration.limits.get(name, default)
 
     @functools.cached_property

@@ -38,7 +38,6 @@ class NamespaceProvider:
             limits={
                 "max_lifetime": limits.LIFETIME,
                 "max_file_bytes": limits.FILE_BYTES,
-                "max_output_bytes": limits.OUTPUT_BYTES,
                 "disk_bytes": limits.DISK_BYTES,
                 "memory_bytes": limits.MEMORY_BYTES,
                 "max_processes": limits.PROCESSES,
