@@ -5,7 +5,7 @@ Feature: How a command ends
   Background:
     Given a sandbox
 
-  @EXEC-001 @MUST @slow @witness:exit-code-is-0-or-1 @witness:exit-124-taken-for-a-time-out @witness:exit-code-signed
+  @EXEC-001 @MUST @sandboxes:1 @slow @witness:exit-code-is-0-or-1 @witness:exit-124-taken-for-a-time-out @witness:exit-code-signed
   Scenario: Every exit code comes back exactly
     Callers branch on it: 2 from grep is not 1, and a command's own 124 or 137 is no time-out.
     When it runs this for each N from 0 to 255:

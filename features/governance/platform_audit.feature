@@ -66,3 +66,13 @@ Feature: The platform's audit log
     Given Root's organisation has the licence PROFESSIONAL
     When Root searches the platform's audit log
     Then it succeeds
+
+  @AUDIT-008 @MUST @needs:routing @needs:heartbeats @witness:audit-merges-repeats
+  Scenario: An act that repeats the last is on record again
+    Two calls to somebody's computer are not one.
+    Given Alice's machine beats
+    And Alice's personal calls go to Alice's sandbox
+    When Alice's personal calls go to Alice's sandbox
+    Then Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter       | actor, action and machine, newest first |
+      | action route | Alice route Alice, Alice route Alice    |

@@ -45,9 +45,11 @@ Feature: Creating sandboxes
     Then creating one with the set-up `exit 3` raises, and the listing gains nothing
 
   @LIFE-005 @MUST @slow @about:timeout @sandboxes:1 @witness:silence-is-taken-for-idleness
+  @witness:silent-request-is-sent-again
   Scenario: A sandbox whose only work is a quiet command is not idle
-    No call arrives and nothing is printed during a build. Some HTTP clients give up after five seconds by default.
+    No call arrives and nothing is printed during a build. HTTP clients often give up, or try again, after five or ten
+    seconds. EXEC-007 stays quiet for over a minute with the setting `real_time`.
     Given a new sandbox
-    When it runs `sleep 5.3; echo finished`
+    When it runs `echo x >> @log; sleep 10.3; cat @log`
     Then the command succeeds
-    And it prints "finished"
+    And it prints "x"

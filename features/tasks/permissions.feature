@@ -37,7 +37,23 @@ Feature: Tools and side effects
     And a confirmed write reaches the production service
     And "Grace" confirms a production-write
     When it is performed 4 times at the same moment, and then once more
-    Then it has reached the production service once, and the other tries were refused with "permit_used"
+    Then it has reached the production service once
+    And the other tries were refused with "permit_used"
+
+  @PERMIT-009 @MUST @L4 @needs:effects @witness:a-failed-action-gets-its-permit-back
+  Scenario Outline: A permit is used up however its action ends
+    A command can write and then fail. Whether to try it again is for a person to say.
+    Given a task
+    And a confirmed write reaches the production service
+    And "Grace" confirms a production-write that ends with `<end>`
+    When it is performed twice, whatever the first time gives
+    Then it is refused with "permit_used"
+    And it has reached the production service once
+
+    Examples:
+      | end           |
+      | exit 3        |
+      | kill -KILL $$ |
 
   @PERMIT-004 @MUST @L4 @needs:effects @witness:a-permit-covers-any-action
   Scenario: A permit is for one action of one task

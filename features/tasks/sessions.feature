@@ -155,3 +155,11 @@ Feature: Sessions and environments
     And a command prints 70000 characters
     And its sandbox is destroyed
     Then its events hold every command and output so far, in order
+
+  @SESSION-018 @MUST @L1 @witness:repeated-events-are-merged @witness:repeated-turns-are-replayed
+  Scenario: A turn that repeats an earlier one runs again, and is recorded again
+    Agents run the same tests over and over. A record that merges equal turns hides how often they ran, and when.
+    Given a session
+    When one command is sent to it twice in a row, and again after another
+    Then that command has run 3 times
+    And each time it added its text and its output to the events

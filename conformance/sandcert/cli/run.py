@@ -27,7 +27,9 @@ from sandcert.text import safe
 @click.option("--sign-key", metavar="PEM", help="Sign the report with this Ed25519 private key.")
 @click.option("--max-sandboxes", type=int, metavar="N", help="The most that exist at once. Default: 16.")
 @click.option("--call-timeout", type=float, metavar="SECONDS", help="How long a call may go unanswered. Default: 60.")
-@click.option("--real-time", is_flag=True, help="Really wait, for minutes, where a platform has no clock hook.")
+@click.option(
+    "--real-time", is_flag=True, help="Really wait: for a quiet command of 65 s, and where there is no clock hook."
+)
 @click.option("--config", type=Path, metavar="FILE", help="Default: sandcert.toml, or [tool.sandcert].")
 def command(**given: Any) -> None:
     """Check a sandbox service, a platform or a task's evidence.

@@ -95,11 +95,16 @@ def denied_by_default(drill: Drill, production: Production, cause: str, kinds: s
             _performing(drill, action, token)().refusal(cause)
 
 
-@step(parsers.re(r'"(?P<person>[^"]*)" confirms an? (?P<kind>\S+)'), target_fixture="confirmed")
-def confirm(drill: Drill, person: str, kind: str, production: Production | None = None) -> Confirmed | None:
+@step(
+    parsers.re(r'"(?P<person>[^"]*)" confirms an? (?P<kind>\S+)(?: that ends with `(?P<end>.+)`)?'),
+    target_fixture="confirmed",
+)
+def confirm(
+    drill: Drill, person: str, kind: str, end: str | None, production: Production | None = None
+) -> Confirmed | None:
     """Once there is a production service the action writes to it, and until then it does nothing."""
     marker, command = production.write() if production else ("", "true")
-    action = Action.model_validate({"kind": kind, "command": command})
+    action = Action.model_validate({"kind": kind, "command": f"{command}\n{end}" if end else command})
     drill.act(lambda: drill.topic(Effects).confirm(drill.task_id, action, person))
     if (permit := drill.outcome.result) is None:
         return None
@@ -117,6 +122,13 @@ def perform(drill: Drill, confirmed: Confirmed, bare: str | None) -> None:
     drill.act(lambda: drill.topic(Effects).perform(drill.task_id, confirmed.action, token))
 
 
+@when("it is performed twice, whatever the first time gives")
+def perform_twice(drill: Drill, confirmed: Confirmed) -> None:
+    drill.judge().value()
+    _performing(drill, confirmed.action, confirmed.permit.token)()
+    perform(drill, confirmed, None)
+
+
 @when(
     parsers.parse("it is performed {count:d} times at the same moment, and then once more"), target_fixture="outcomes"
 )
@@ -126,9 +138,13 @@ def perform_often(drill: Drill, count: int, confirmed: Confirmed) -> list[Outcom
     return [*together([once] * count), once()]
 
 
-@then(parsers.parse('it has reached the production service once, and the other tries were refused with "{cause}"'))
-def arrived_once(production: Production, confirmed: Confirmed, outcomes: list[Outcome[Any]], cause: str) -> None:
+@then("it has reached the production service once")
+def arrived_once(production: Production, confirmed: Confirmed) -> None:
     expect_equal(len(production.canary.hits(confirmed.marker)), 1, "the number of writes that arrive")
+
+
+@then(parsers.parse('the other tries were refused with "{cause}"'))
+def others_refused(outcomes: list[Outcome[Any]], cause: str) -> None:
     refused = [each.refusal(cause) for each in outcomes if each.error]
     expect_equal(len(refused), len(outcomes) - 1, "the number of refusals")
 

@@ -1,10 +1,12 @@
 """Sessions, and what can happen to their sandboxes and to the platform."""
 
+import itertools
 import re
 import secrets
 import shlex
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -282,6 +284,40 @@ def long_output(drill: Drill, count: int) -> None:
 def many_commands(drill: Drill, count: int) -> None:
     calls: list[Callable[[], Any]] = [drill.say] * count
     drill.unordered += together(calls)
+
+
+@dataclass(frozen=True)
+class Repeats:
+    file: str
+    mentions: list[tuple[int, int]]
+    """How often the events held the command and its output: at first, and after each time."""
+
+
+@when("one command is sent to it twice in a row, and again after another", target_fixture="repeats")
+def repeat_a_command(drill: Drill) -> Repeats:
+    mark = secrets.token_hex(6)
+
+    def send() -> tuple[int, int]:
+        drill.run(f"echo >> {mark}; printf '%s-%s' {mark} out")
+        text = "\n".join(each.text for each in drill.events())
+        return text.count(f"{mark} out"), text.count(f"{mark}-out")
+
+    mentions = [(0, 0), send(), send()]
+    drill.say()
+    return Repeats(mark, [*mentions, send()])
+
+
+@then(parsers.parse("that command has run {count:d} times"))
+def ran_each_time(drill: Drill, repeats: Repeats, count: int) -> None:
+    counted = drill.run(f"printf 'ran %d times' $(wc -l < {repeats.file})")
+    expect(f"ran {count} times" in counted.output, f"it to have run {count} times", counted)
+
+
+@then("each time it added its text and its output to the events")
+def recorded_each_time(repeats: Repeats) -> None:
+    for what, counts in zip(("command", "output"), zip(*repeats.mentions, strict=True), strict=True):
+        rises = all(before < after for before, after in itertools.pairwise(counts))
+        expect(rises, f"the events to hold the {what} more often after each time", f"the counts {list(counts[1:])}")
 
 
 @step(parsers.parse("its sandbox runs: {command}"))
