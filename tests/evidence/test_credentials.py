@@ -31,6 +31,8 @@ TOKENS = [
     f"npm_{RANDOM[:36]}",
     "-----BEGIN PRIVATE" + f" KEY-----\n+{RANDOM[:64]}",
     "-----BEGIN PGP PRIVATE" + f" KEY BLOCK-----\n\n{RANDOM[:64]}",
+    "-----BEGIN PGP PRIVATE" + f" KEY BLOCK-----\nVersion: GnuPG v2\nComment: release key\n\n{RANDOM[:64]}",
+    "-----BEGIN RSA PRIVATE" + f" KEY-----\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,{HEX[:32]}\n\n{RANDOM[:64]}",
 ]
 SKIPPABLE_FRAME = b"\x50\x2a\x4d\x18\x04\0\0\0size"
 

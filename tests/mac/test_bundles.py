@@ -226,5 +226,11 @@ def test_a_plain_folder_is_no_bundle_for_its_name_alone(judge, signing):
     assert judge({"8.0.1/libclr.dylib": mac.unsigned()}, name="shared/Microsoft.NETCore.App").cause == Cause.UNSIGNED
 
 
+@pytest.mark.parametrize("inside", ["", "contents/", "1/"])
+def test_a_signed_framework_does_not_vouch_for_a_gutted_app(judge, signing, inside):
+    kit = mac.under(f"{inside}Frameworks/Kit.framework", mac.framework(signing).files)
+    assert judge(kit).cause == Cause.UNSIGNED
+
+
 def test_a_framework_that_was_never_signed_is_not_called_modified_for_its_lost_links(judge):
     assert judge({"Versions/A/Kit": mac.unsigned()}, name="Kit.framework").cause == Cause.UNSIGNED

@@ -47,6 +47,7 @@ def test_a_plug_in_of_resources_alone_is_nested_code_like_any_other(signing, pol
     for change in (
         {f"{inner}/Contents/Resources/words": b"other"},
         {f"{inner}/Contents/MacOS/Demo": LAUNCHER},
+        {f"{inner}/Contents/MacOS/Demo": files[f"{inner}/Contents/Info.plist"]},
         mac.under(inner, detached(replace(signing, identifier="other")).files),
     ):
         assert judged(files | change, policy).cause == Cause.MODIFIED

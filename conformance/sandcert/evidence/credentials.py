@@ -19,6 +19,9 @@ from sandcert.text import REMOVED
 SHORTEST_VALUE = 8  # a shorter one would be found by chance
 PRIVATE_KEY = "a private key"
 VALUE_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+# A key's lines may be indented, be part of a patch, or stand in a JSON string.
+_LINE_END = rb"(?:[\s+-]|\\{1,4}[rn]){1,40}"
+_KEY_HEADER = rb"[A-Z][\w-]{3,11}: [^\r\n\\]{0,90}+"  # such as Version, Comment or Proc-Type
 SHAPES = {
     "a GitHub token": rb"gh[pousr]_[A-Za-z0-9]{36}|github_pat_\w{82}",
     "a GitLab token": rb"glpat-[\w-]{20}",
@@ -31,8 +34,7 @@ SHAPES = {
     "a Google API key": rb"AIza[\w-]{35}",
     "an npm token": rb"npm_[A-Za-z0-9]{36}\b",
     "a PyPI token": rb"pypi-AgEIcHlwaS5vcmc[\w-]{40}",
-    # Its lines may be indented, be part of a patch, or stand in a JSON string.
-    PRIVATE_KEY: rb"PRIVATE KEY(?: BLOCK)?-----(?:[\s+-]|\\{1,4}[rn]){1,40}[A-Za-z0-9+/]{40}",
+    PRIVATE_KEY: rb"PRIVATE KEY(?: BLOCK)?-----(?:%b){0,3}%b[A-Za-z0-9+/]{40}" % (_LINE_END + _KEY_HEADER, _LINE_END),
 }
 _HINTS = {PRIVATE_KEY: rb"PRIVATE KEY(?: BLOCK)?-----"}  # quicker to compile than the whole shape
 _WORD_START = re.compile(rb"(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})")

@@ -14,7 +14,6 @@ from sandcert.evidence.paths import canonical
 SEAL, TICKET = "_CodeSignature/CodeResources", "CodeResources"
 _DETACHED = "_CodeSignature/CodeDirectory"
 _BUNDLE_ENDINGS = (".app", ".appex", ".framework", ".xpc")
-_BUNDLE_MARKS = ("Contents", "Versions", "Info.plist", "Resources/Info.plist", "_CodeSignature")
 _STORE_RECEIPT = "_MASReceipt/receipt"
 _FINDER_FILES = (".DS_Store", ".LSOverride", "Icon\r", ".SoftwareDepot.tracking")
 
@@ -49,9 +48,14 @@ def is_bundle(folder: tree.Folder, name: str, *, sealed: bool) -> bool:
     places = [folder, folder.get("Contents"), tree.find(folder, f"Versions/{current}")]
     if sealed:
         return any(tree.find(base, SEAL) and not tree.find(base, _DETACHED) for base in places)
-    # The name is not enough: .NET keeps its libraries in a plain folder called Microsoft.NETCore.App.
-    named = name.lower().endswith(_BUNDLE_ENDINGS) and any(tree.find(folder, mark) for mark in _BUNDLE_MARKS)
+    named = name.lower().endswith(_BUNDLE_ENDINGS) and not _is_dotnet_runtime(folder, name)
     return named or any(tree.find(base, SEAL) or tree.find(base, _DETACHED) for base in places)
+
+
+def _is_dotnet_runtime(folder: tree.Folder, name: str) -> bool:
+    """.NET keeps a folder for each version in a plain one such as Microsoft.NETCore.App."""
+    versions = [isinstance(node, dict) and version[:1].isdigit() for version, node in folder.items()]
+    return name.endswith(".App") and bool(versions) and all(versions)
 
 
 def bases(bundle: tree.Folder) -> dict[str, tree.Folder]:
@@ -111,7 +115,8 @@ def parts(base: tree.Folder, base_path: str, bundle_name: str) -> Parts:
     path = f"MacOS/{name}" if base_path == "Contents" else name
     executable = tree.find(base, path)
     detached = tree.find(base, _DETACHED)
-    if detached and not isinstance(executable, tree.File):
+    # A copy of Info.plist would match a signature of Info.plist, and so get past the seal.
+    if detached and (not isinstance(executable, tree.File) or executable.sha256 == info.sha256):
         path, executable = info_path, info
     if not isinstance(executable, tree.File):
         raise Rejected(missing, f"the bundle's executable {path} is missing, or is not a plain file")
