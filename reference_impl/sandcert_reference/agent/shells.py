@@ -84,8 +84,8 @@ class Shells:
         deadline = time.monotonic() + timeout
         with contextlib.ExitStack() as ours:
             with contextlib.ExitStack() as theirs:
-                nothing = os.open(os.devnull, os.O_RDONLY)
-                theirs.callback(os.close, nothing)
+                # Not /dev/null: opened out here, a command could change the host's through /dev/stdin.
+                nothing, _ = pipe(theirs, theirs)
                 (output, their_output), (errors, their_errors) = pipe(ours, theirs), pipe(ours, theirs)
                 process = self.start(mounts, ["/bin/sh", "-c", command], cwd, (nothing, their_output, their_errors))
                 ours.callback(self.finish, process)
