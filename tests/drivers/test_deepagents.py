@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 from sandcert import Result, SandboxGone, Unavailable, Unsupported, UsageError
-from sandcert.drivers.deepagents import BackendProvider
+from sandcert.drivers.deepagents import BackendProvider, GaveUpEarly
 from support.waiting import soon
 
 
@@ -158,3 +158,11 @@ def test_a_sandbox_that_is_left_behind_is_not_passed_over_in_silence(backend):
     backend.close = None
     (provider := BackendProvider(lambda: backend)).create(lifetime=60, network=True).destroy()
     assert "NOT deleted" in provider.declaration.notes[-1]
+
+
+def test_giving_up_early_is_the_backends_fault_if_its_service_answers(sandbox, backend):
+    backend.execute = Mock(side_effect=[vendors("ReadTimeout"), None, vendors("ConnectTimeout")])
+    with pytest.raises(GaveUpEarly):
+        sandbox.run("sleep 20", timeout=60)
+    with pytest.raises(Unavailable):
+        sandbox.run("sleep 20", timeout=60)

@@ -28,8 +28,13 @@ _ERRORS = {
 }
 # Backends let their vendor's exceptions through, and those have only their names and statuses in common.
 _OUTAGE_NAME = re.compile("RateLimit|Quota|ResourceExhausted|Connect(ion)?Error|Timeout")
+_WAITED_IN_VAIN = re.compile("^(?!.*(Connect|Pool)Timeout).*Timeout")
 _OUTAGE_STATUSES = (429, 502, 503, 504)
 _CANNOT_END = "The backend has no close() and its factory is no context manager, so its sandboxes were NOT deleted."
+
+
+class GaveUpEarly(Exception):
+    """The backend stopped waiting for a command that still had time, though its service answers."""
 
 
 def _class_names(error: Exception) -> str:
@@ -53,7 +58,8 @@ class BackendSandbox:
         self.id = str(backend.id)
         self._backend = backend
         self._folder: str | None = None
-        self.takes_timeout = bool(inspect.signature(backend.execute).parameters.keys() & {"timeout", "kwargs"})
+        parameters = inspect.signature(backend.execute).parameters.values()
+        self.takes_timeout = any(each.name == "timeout" or each.kind is each.VAR_KEYWORD for each in parameters)
         self._life = Life(self.id, lifetime, release)
 
     def run(
@@ -74,9 +80,12 @@ class BackendSandbox:
             try:
                 response = self._backend.execute(with_surroundings(command, cwd, env), **options)
             except Exception as error:
-                if "Timeout" in _class_names(error) and time.monotonic() - started >= seconds:
+                if not _WAITED_IN_VAIN.search(_class_names(error)):
+                    raise
+                if time.monotonic() - started >= seconds:
                     return Result(None, b"", b"", timed_out=True)
-                raise
+                self._backend.execute("true", **options)  # in an outage this fails too
+                raise GaveUpEarly(f"before the time-out of {seconds} s: {type(error).__name__}: {error}") from error
         # The protocol has no flag for a time-out. Backends give the code of timeout(1), or none.
         timed_out = response.exit_code in (124, -1, None) and time.monotonic() - started >= seconds
         output = response.output.encode("utf-8", "surrogateescape")

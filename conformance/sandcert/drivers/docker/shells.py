@@ -12,7 +12,7 @@ from sandcert.drivers.shell import MOST_OUTPUT
 
 MOST_INPUT = 1 << 20
 """For more, an exec of its own is faster: BusyBox's `head` copies byte by byte."""
-# A line without the mark is input that a script left unread. Input that was cut short must not pass for whole.
+# A line without the mark is input that a script left unread. If `head` fails, the shell ends without an answer.
 _SERVE = """
 while read -r mark size script && [ "$mark" = "$1" ] && cd "$2"; do
     { [ "$size" = 0 ] || head -c "$size" || kill $$; } | (eval "$(printf %b "$script")")
