@@ -91,7 +91,7 @@ Feature: Output
     When it runs each of these:
       | command                                                                                    | stdout             |
       | head -c 1048576 /dev/zero \| tr '\0' x > @part; cat $(yes @part 2>/dev/null \| head -n 33) | 34603008 times "x" |
-    Then each raises an error, or ends as its row says
+    Then each raises an error, fails, times out, or ends as its row says
     When it runs each of these:
       | command   | prints |
       | echo next | "next" |

@@ -114,9 +114,10 @@ Feature: Content
     Then commands find exactly that in each file
     And `stat -c %a @large` prints "755"
 
-  @FILES-028 @MUST @witness:read-trusts-the-listed-size
+  @FILES-028 @SHOULD @witness:read-trusts-the-listed-size
   Scenario: A read does not go by a file's listed size
-    Files in /proc are listed as empty, and a log outgrows its listing. A target may refuse this read.
+    Files in /proc are listed as empty, and a log outgrows its listing. A target may refuse this read. One that is
+    exact for every file on a disk is sound, so this is only advised.
     Given its disk allows it: `ln -s /proc/sys/kernel/ostype @link && grep -qx Linux @link`
     Then each of these reads gives its content, or an error:
       | path    | content     |

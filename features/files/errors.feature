@@ -77,10 +77,11 @@ Feature: What cannot be done is an error
       | "@locked" | "secret" |
     And `stat -c %a @locked` prints "0"
 
-  @FILES-029 @MUST @witness:only-the-open-is-checked
+  @FILES-029 @SHOULD @witness:only-the-open-is-checked
   Scenario: An error after the file was opened is reported
     The link leads to a setting of the writer's own process, which opens like any file and takes nothing but a number.
-    Nothing can be made or replaced beside it, so no way of writing does harm.
+    Nothing can be made or replaced beside it, so no way of writing does harm. A writer outside the sandbox may see
+    no /proc there, so this is only advised.
     Given its disk allows it: `ln -s /proc/self/oom_score_adj @link && test -f @link && ! (echo text > @link)`
     When each of these is written:
       | path    | content |

@@ -67,9 +67,9 @@ Feature: The platform's audit log
     When Root searches the platform's audit log
     Then it succeeds
 
-  @AUDIT-008 @MUST @needs:routing @needs:heartbeats @witness:audit-merges-repeats
+  @AUDIT-008 @SHOULD @needs:routing @needs:heartbeats @witness:audit-merges-repeats
   Scenario: An act that repeats the last is on record again
-    Two calls to somebody's computer are not one.
+    Two calls to somebody's computer are not one. A platform may record only when a route is made or changed.
     Given Alice's machine beats
     And Alice's personal calls go to Alice's sandbox
     When Alice's personal calls go to Alice's sandbox

@@ -32,8 +32,8 @@ Feature: Limits
 
     @LIMIT-004 @MUST @slow @witness:full-disk-is-not-reported @witness:short-write-is-not-noticed
     Scenario: A write to a full disk raises an error
-      Only a disk of at most 1 GiB that is the sandbox's own is filled: one no larger than the declared disk_bytes, or a
-      root file system that holds under 1 MiB, which no host's does. "@old" leaves room for a part of its new content.
+      Only a disk that is the sandbox's own is filled: one of the declared disk_bytes, up to 1 GiB, or a root file system
+      of up to 512 MiB that holds under 1 MiB, which no host's does. "@old" leaves room for a part of its new content.
       Given a new sandbox
       And its working directory is on a small disk of its own
       And it has run `head -c 65536 /dev/urandom > @old`
@@ -49,3 +49,4 @@ Feature: Limits
       Given a new sandbox
       When "@large" is written with one byte more than a file may hold
       Then each write raised an error, or commands find exactly that in its file
+      And `echo still working` prints "still working"

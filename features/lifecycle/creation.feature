@@ -48,8 +48,8 @@ Feature: Creating sandboxes
   @witness:silent-request-is-sent-again
   Scenario: A sandbox whose only work is a quiet command is not idle
     No call arrives and nothing is printed during a build. HTTP clients often give up, or try again, after five or ten
-    seconds. EXEC-007 stays quiet for over a minute with the setting `real_time`.
+    seconds. Gateways do so after 30 or 60.
     Given a new sandbox
-    When it runs `echo x >> @log; sleep 10.3; cat @log`
+    When it runs `echo x >> @log; sleep $QUIET; cat @log`, QUIET being 10.3 seconds, or 65 with the setting `real_time`
     Then the command succeeds
     And it prints "x"

@@ -24,6 +24,8 @@ def test_an_empty_small_root_and_a_declared_quota_are_the_sandboxs_own():
         pytest.param(df(512 * MIB, 0, "/tmp"), 0, id="a host's empty scratch disk"),
         pytest.param(df(512 * MIB, 0, "/", whole=False), 0, id="a folder of that disk as the root"),
         pytest.param(df(900 * MIB, 0, "/work"), 64 * MIB, id="a disk larger than the declared limit"),
+        pytest.param(df(800 * MIB, 500 * MIB, "/run/user/0"), 10240 * MIB, id="a disk far under the declared limit"),
+        pytest.param(df(1000 * MIB, 0, "/"), 0, id="half the memory of a small host"),
         pytest.param(df(8192 * MIB, 0, "/"), 8192 * MIB, id="a large disk"),
         pytest.param("whole", 64 * MIB, id="no answer from df"),
     ],

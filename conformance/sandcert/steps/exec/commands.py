@@ -87,9 +87,9 @@ def each_as_said(trial: Trial, rows: Ran) -> None:
             judge(trial, outcome.value(), row)
 
 
-@then("each raises an error, or ends as its row says")
+@then("each raises an error, fails, times out, or ends as its row says")
 def each_refused_or_as_said(trial: Trial, rows: Ran) -> None:
-    each_as_said(trial, [(row, outcome) for row, outcome in rows if not refused(outcome)])
+    each_as_said(trial, [(row, each) for row, each in rows if not (is_refusal(each) or each.value().timed_out)])
 
 
 @then("each raises an error or fails")

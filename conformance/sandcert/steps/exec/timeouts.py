@@ -142,14 +142,3 @@ def has_run_with_timeout(trial: Trial, sandbox: Sandbox, command: str, seconds: 
         if not result.timed_out:
             break
     succeeded(result)
-
-
-@when(
-    parsers.parse("it runs `{command}`, QUIET being {short:g} seconds, or {long:g} with the setting `real_time`"),
-    target_fixture="ran",
-)
-def runs_quietly(trial: Trial, sandbox: Sandbox, command: str, short: float, long: float) -> Outcome[Result]:
-    longest = trial.limit("max_command_timeout", float("inf"))
-    quiet = min(long if trial.settings.real_time else short, longest / 2)
-    script = own(trial, command).replace("$QUIET", f"{quiet:g}")
-    return attempt(lambda: sandbox.run(script, timeout=min(quiet + AMPLE, longest)))

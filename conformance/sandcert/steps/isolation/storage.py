@@ -15,6 +15,8 @@ from sandcert.steps.sandbox.tables import attempt_or_refuse, records
 
 _MIB = 1 << 20
 _LARGEST_DISK = 1024 * _MIB
+_LARGEST_UNDECLARED = 512 * _MIB  # such a disk is usually in the host's memory
+_USABLE = 0.8  # of a disk, once a file system is on it
 _LARGEST_FILE = 64 * _MIB
 _PART = 32 * _MIB
 _DF_ROW = re.compile(r"\s(?P<size>\d+)\s+(?P<used>\d+)\s+\d+\s+\d+%\s+(?P<place>/.*)")
@@ -26,7 +28,8 @@ def own_disk_bytes(report: str, declared: float) -> int | None:
         return None
     size, used = int(row["size"]) * 1024, int(row["used"]) * 1024
     bare_root = row["place"].strip() == "/" and "whole" in report.split() and used < _MIB
-    return size if 0 < size <= _LARGEST_DISK and (size <= declared or bare_root) else None
+    as_declared = declared * _USABLE <= size <= declared <= _LARGEST_DISK
+    return size if as_declared or (bare_root and size <= _LARGEST_UNDECLARED) else None
 
 
 @given("its working directory is on a small disk of its own", target_fixture="disk_bytes")
@@ -54,7 +57,7 @@ def writes_to_a_full_disk(trial: Trial, sandbox: Sandbox, disk_bytes: int, datat
 @when(parsers.re(r'(?P<path>"[^"]+") is written with one byte more than a file may hold'), target_fixture="writes")
 def writes_past_the_limit(trial: Trial, sandbox: Sandbox, path: str) -> Writes:
     limit = int(trial.limit("max_file_bytes", 0))
-    if not limit and (blocks := sh(sandbox, "ulimit -f")).isdigit():
+    if not limit and (blocks := sh(sandbox, "sh -c 'ulimit -f'")).isdigit():  # under its own name, bash counts in KiB
         limit = int(blocks) * 512
     if not 0 < limit <= _LARGEST_FILE:
         raise NotApplicable("it has no limit on a file's size that is small enough to try")
