@@ -137,10 +137,12 @@ def test_a_terminal_says_why_it_ended(server, acme):
 
 def test_switching_sandboxes_off_leaves_no_shell_behind_a_closed_terminal(server, acme, platform):
     def shells():
-        return [each for each in psutil.Process(server.process.pid).children() if each not in before]
+        """Not the launcher, which stays for the machine's next command."""
+        new = set(psutil.Process(server.process.pid).children(recursive=True)) - set(before)
+        return [each for each in new if each.name().endswith("sh")]
 
     machine = acme.employee.attach(mode="off")
-    before = psutil.Process(server.process.pid).children()
+    before = psutil.Process(server.process.pid).children(recursive=True)
     with terminal(server, acme.employee, machine) as socket:
         assert news(socket) == {"open": True}
         assert shells()
