@@ -263,7 +263,10 @@ def test_ctrl_c_in_the_users_pytest_leaves_nothing(place):
     need_sandbox()
     options = ["-pno:cacheprovider", "--sandcert-sandbox=py:user_drivers:hangs_in_run", "--sandcert-only=EXEC-001"]
     run = subprocess.Popen(
-        [sys.executable, "-m", "pytest", *options], cwd=place.folder, env=os.environ | place.environment
+        [sys.executable, "-m", "pytest", *options],
+        cwd=place.folder,
+        env=os.environ | place.environment,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job inherits it ignored
     )
     while not (place.folder / "started").exists():
         assert run.poll() is None
