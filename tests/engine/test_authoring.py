@@ -1,5 +1,7 @@
 """An author's mistakes are named, and none of them looks like a requirement that works."""
 
+import itertools
+
 import pytest
 
 from sandcert.contract.errors import UsageError
@@ -73,3 +75,20 @@ def test_neither_a_broken_fault_nor_a_broken_scenario_counts_as_a_catch(written)
 
 def test_an_author_can_list_the_steps():
     assert "\n  Given a sandbox\n" in sandcert("list", "--profile", "files", "--steps").stdout
+
+
+def test_what_a_fault_did_under_one_requirement_does_not_reach_another(written, monkeypatch):
+    need_sandbox()
+
+    def losing_its_first_write(sound):
+        writes = itertools.count()
+
+        class Lossy(FaultySandbox):
+            def write(self, path, data):
+                self.sound.write(path, data if next(writes) else b"")
+
+        return FaultyProvider(sound, Lossy)
+
+    monkeypatch.setitem(faults("files"), "mistyped", Fault("mistyped", "", losing_its_first_write))
+    findings = Selftest([*written(), *written("TEST-001", "TEST-002")]).run()
+    assert [(each.requirement, each.problem) for each in findings] == [("TEST-001", ""), ("TEST-002", "")]

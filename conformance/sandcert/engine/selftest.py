@@ -44,14 +44,18 @@ class Selftest:
         for result in self._results(self._requirements, lambda sound: sound):
             if result.status == "fail":
                 self.findings.append(Finding(result.id, "(none)", f"it fails on the sound reference: {result.reason}"))
-        work: dict[Fault, list[Requirement]] = {}
+        # Each requirement, or shared experiment, gets a target of its own: a fault that reaches across tenants or
+        # sandboxes would spoil a neighbour's control.
+        work: dict[tuple[str, Fault], list[Requirement]] = {}
         for each in sorted(self._requirements, key=lambda each: not each.slow):
             for name in each.witnesses:
-                work.setdefault(faults(each.profile)[name], []).append(each)
+                work.setdefault((each.shares or each.id, faults(each.profile)[name]), []).append(each)
         # The clock hook can set the time zone, which all benches of this process share.
-        clocked = [fault for fault, own in work.items() if any("clock" in each.needs for each in own)]
-        in_turn = self._pool.submit(self._try_in_turn, {fault: work[fault] for fault in clocked})
-        others = [self._pool.submit(self._try, fault, own) for fault, own in work.items() if fault not in clocked]
+        clocked = [(fault, own) for (_, fault), own in work.items() if _moves_the_clock(own)]
+        in_turn = self._pool.submit(self._try_in_turn, clocked)
+        others = [
+            self._pool.submit(self._try, fault, own) for (_, fault), own in work.items() if not _moves_the_clock(own)
+        ]
         for future in (*others, in_turn):
             result_when_done(future)
         return sorted(self.findings)
@@ -63,8 +67,8 @@ class Selftest:
             bench.stop()
         self._pool.shutdown()
 
-    def _try_in_turn(self, work: dict[Fault, list[Requirement]]) -> None:
-        for fault, requirements in work.items():
+    def _try_in_turn(self, work: list[tuple[Fault, list[Requirement]]]) -> None:
+        for fault, requirements in work:
             self._try(fault, requirements)
 
     def _try(self, fault: Fault, requirements: list[Requirement]) -> None:
@@ -79,6 +83,10 @@ class Selftest:
             results = [bench.result(each) for each in requirements]
         self._benches.discard(bench)
         return results
+
+
+def _moves_the_clock(requirements: list[Requirement]) -> bool:
+    return any("clock" in each.needs for each in requirements)
 
 
 def _judge(result: RequirementResult, fault: Fault) -> Finding:
