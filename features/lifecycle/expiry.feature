@@ -53,6 +53,13 @@ Feature: Lifetimes
       And after a command, a read and a write were sent to it, it is still not alive and runs nothing
       And destroying it now raises nothing
 
+    @EXPIRY-013 @MUST @witness:pool-keeps-what-expired
+    Scenario: A new sandbox holds nothing from one that expired
+      A pool that wipes a sandbox when it is destroyed may take one back from its reaper as it is.
+      Given one of them left a trace wherever it could write
+      And as many new sandboxes were created once they had expired
+      Then no new sandbox of this run has found one of those traces
+
   @sandboxes:1
   Rule: A lifetime can be changed and asked for
 

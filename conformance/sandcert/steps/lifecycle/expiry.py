@@ -20,7 +20,7 @@ from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.destroy import harm_to
 from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, is_gone, says_ended
 from sandcert.steps.lifecycle.experiment import settled, shared
-from sandcert.steps.lifecycle.traces import fresh
+from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, mark, traces_of
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
 from sandcert.steps.sandbox.tables import metered
 
@@ -29,6 +29,7 @@ EARLY_SLACK = 1.0
 _LONGEST_UNASKED_WAIT = 90
 _SUSPICIOUSLY_LATE = 2.0
 _PAUSE = 0.3
+_SHORT_LIVED = 3
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,18 @@ class Life:
 
 
 @dataclass(frozen=True)
+class Busy:
+    ending: Ending
+    marked: Future[Marked]
+
+
+@dataclass(frozen=True)
 class Expiry:
     used: Future[Life]
     watched: Future[Life]
-    busy: Future[Ending]
+    busy: Future[Busy]
     harm_to_neighbour: Future[str]
+    successors: Future[None]
 
 
 def short_lifetime(trial: Trial, seconds: float) -> float:
@@ -122,9 +130,10 @@ def _use(trial: Trial, lifetime: float) -> Life:
     return life
 
 
-def _keep_busy(trial: Trial, lifetime: float, tries: int = 3) -> Ending:
+def _keep_busy(trial: Trial, lifetime: float, tries: int = 3) -> Busy:
     short = _create(trial, lifetime, True if calls_the_canary(trial) else None)
     sandbox, grace = short.sandbox, bound(trial, "expiry_seconds") + bound(trial, "process_end_seconds")
+    marked = settled(lambda: mark(trial, sandbox))
     started = settled(lambda: Workload(trial, sandbox, seconds=lifetime + grace + 15))
     unseen = started.exception() or not started.result().is_watched
     if unseen and tries > 1 and time.monotonic() > short.earliest - EARLY_SLACK:
@@ -137,7 +146,15 @@ def _keep_busy(trial: Trial, lifetime: float, tries: int = 3) -> Ending:
     command = workload.command(short.latest + grace - time.monotonic())
     trial.eventually(lambda: is_gone(sandbox), short.latest + grace - time.monotonic())
     answers = afterlife(trial, sandbox, workload.name)
-    return Ending(answers, command, survivors, attempt(sandbox.destroy))
+    return Busy(Ending(answers, command, survivors, attempt(sandbox.destroy)), marked)
+
+
+def _succeed(trial: Trial, *lives: Future[Life]) -> None:
+    """As many new ones as have expired, all held at once: a pool may hand those out in any order."""
+    if not all(each.result().ended for each in lives):
+        raise NotTested("the sandboxes did not expire")
+    if (made := attempt(lambda: together([lambda: fresh(trial)] * _SHORT_LIVED))).error:
+        raise NotTested(f"no sandboxes could be created in their place: {made}")
 
 
 def _let_expire(trial: Trial, seconds: int) -> Expiry:
@@ -149,7 +166,7 @@ def _let_expire(trial: Trial, seconds: int) -> Expiry:
     together([used.exception, watched.exception])
     harm = settled(lambda: harm_to(trial, neighbour.result()))
     busy.exception()
-    return Expiry(used, watched, busy, harm)
+    return Expiry(used, watched, busy, harm, settled(lambda: _succeed(trial, used, watched)))
 
 
 @given(parsers.parse("sandboxes that were created with a lifetime of {seconds:d} seconds"), target_fixture="expiry")
@@ -159,7 +176,23 @@ def short_lived_sandboxes(trial: Trial, seconds: int) -> Expiry:
 
 @given("one of them was busy when its time was up", target_fixture="ending")
 def the_busy_one(expiry: Expiry) -> Ending:
-    return expiry.busy.result()
+    return expiry.busy.result().ending
+
+
+@given("one of them left a trace wherever it could write", target_fixture="marked")
+def the_marked_one(expiry: Expiry) -> Marked:
+    return expiry.busy.result().marked.result()
+
+
+@given("as many new sandboxes were created once they had expired")
+def the_successors(expiry: Expiry) -> None:
+    expiry.successors.result()
+
+
+@then("no new sandbox of this run has found one of those traces")
+def expired_one_is_wiped(trial: Trial, marked: Marked) -> None:
+    found = [each for each in traces_of(trial).in_new_sandboxes if marked.name in each.name]
+    expect_none(found, [each.place for each in found], "the expired sandbox")
 
 
 @then("one that is written to, read and sent commands all the while ends on time")
