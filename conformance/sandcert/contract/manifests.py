@@ -154,7 +154,7 @@ class Handoff(Record):
 
 
 class SessionEvent(Record):
-    seq: int = Field(description="Counts the session's events from 0, with no gap.")
+    seq: int = Field(description="Rises with each event. In a `session.jsonl` it counts from 0, with no gap.")
     kind: str = Field(description="The platform's own word, such as `command` or `result`.")
     text: str = Field(description="All that the event holds, such as a command or its output.")
     task_id: str | None = None

@@ -8,11 +8,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from sandcert.contract.errors import UsageError
 from sandcert.contract.sandbox import Provider
-from sandcert.settings import Settings
+
+if TYPE_CHECKING:  # `run --help` lists the drivers, and should not wait for pydantic
+    from sandcert.settings import Settings
 
 # The module for each name, and how its target is written.
 SANDBOX_DRIVERS = {
@@ -60,7 +62,7 @@ def open_platform(target: str | None, folder: Path, provider: Callable[[], Provi
     return driver.platform(argument, Context(target, folder, provider))
 
 
-def open_evidence(settings: Settings, folder: Path) -> Any:
+def open_evidence(settings: "Settings", folder: Path) -> Any:
     driver = importlib.import_module(f"{__name__}.evidence")
     return driver.evidence(settings) if settings.evidence else driver.sample(folder)
 

@@ -55,7 +55,7 @@ def is_targets_fault(error: BaseException) -> bool:
 def show(value: object) -> str:
     """A value in one short line, whatever its size."""
     if isinstance(value, BaseException):
-        return show_with_place(value) if isinstance(value, BUGS) else f"{type(value).__name__}: {_cut(str(value))}"
+        return show_with_place(value) if isinstance(value, BUGS) else _named(value)
     if isinstance(value, bytes | str) and len(value) > _LONGEST:
         unit = "bytes" if isinstance(value, bytes) else "characters"
         return f"{excerpt(value, 0, 100)!r} ... {excerpt(value, len(value) - 40, 40)!r} ({len(value):,} {unit})"
@@ -64,8 +64,11 @@ def show(value: object) -> str:
 
 def show_with_place(error: BaseException) -> str:
     places = traceback.extract_tb(error.__traceback__)[-1:]
-    where = "".join(f" at {Path(place.filename).name}:{place.lineno}" for place in places)
-    return f"{type(error).__name__}: {_cut(str(error))}{where}"
+    return _named(error) + "".join(f" at {Path(place.filename).name}:{place.lineno}" for place in places)
+
+
+def _named(error: BaseException) -> str:
+    return f"{type(error).__name__}: {_cut(str(error))}"
 
 
 def _cut(text: str) -> str:
