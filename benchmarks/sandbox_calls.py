@@ -158,13 +158,13 @@ OWN_CLIENTS = {
 }
 
 
-def medians(call, sides):
+def medians(call, sides, clock=time.perf_counter):
     seconds, give_up = [[] for _ in sides], time.perf_counter() + SECONDS_FOR_EACH
     while len(seconds[0]) < LEAST_RUNS or (len(seconds[0]) < MOST_RUNS and time.perf_counter() < give_up):
         for each, taken in zip(sides, seconds, strict=True):
-            started = time.perf_counter()
+            started = clock()
             call(each)
-            taken.append(time.perf_counter() - started)
+            taken.append(clock() - started)
     return [statistics.median(taken) * 1000 for taken in seconds]
 
 
@@ -174,7 +174,7 @@ def create_and_destroy(make):
 
 
 def whole(got, size):
-    assert len(got) == size, f"{len(got)} of {size} bytes came back"
+    assert len(got) == size, f"{len(got)} of {size} came back"
 
 
 def columns(makers):
