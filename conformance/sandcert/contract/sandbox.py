@@ -20,6 +20,11 @@ class Result:
     truncated: bool = False
 
 
+def as_a_shell_tells(returncode: int) -> int:
+    """The exit code for a `subprocess` return code, which is -N after signal N."""
+    return returncode if returncode >= 0 else 128 - returncode
+
+
 class Sandbox(Protocol):
     """May be called from several threads. Once it has ended, `run`, `read` and `write` raise `SandboxGone`."""
 

@@ -20,7 +20,7 @@ from pathlib import Path
 
 from sandcert.contract.declaration import Declaration
 from sandcert.contract.errors import Unsupported, UsageError
-from sandcert.contract.sandbox import Result
+from sandcert.contract.sandbox import Result, as_a_shell_tells
 from sandcert.drivers import marks
 from sandcert.drivers.shell import FilesByCommand, Output, with_surroundings
 from sandcert.drivers.timed import Life
@@ -139,7 +139,7 @@ def _attend(process: subprocess.Popen[bytes], mark: int, stdin: bytes, deadline:
     code = process.wait()
     collect(0, output)
     threading.Thread(target=discard_the_rest, daemon=True).start()
-    return output.result(code if code >= 0 else 128 - code, timed_out)
+    return output.result(as_a_shell_tells(code), timed_out)
 
 
 def _feed(process: subprocess.Popen[bytes], data: bytes) -> None:

@@ -14,6 +14,7 @@ from collections.abc import Mapping, Sequence
 
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform.machines import CommandResult
+from sandcert.contract.sandbox import as_a_shell_tells
 from sandcert_reference.agent.gate import Place
 from sandcert_reference.agent.wire import LARGEST_OUTPUT, MIB
 from sandcert_reference.sandbox.hidden import HiddenProcess, Mount
@@ -37,10 +38,9 @@ class PlainProcess:
 
     def wait(self, timeout: float | None = None) -> int | None:
         try:
-            code = self._process.wait(timeout)
+            return as_a_shell_tells(self._process.wait(timeout))
         except subprocess.TimeoutExpired:
             return None
-        return code if code >= 0 else 128 - code
 
     def kill(self) -> None:
         if self._process.returncode is None:  # once it is reaped, the id may be another's
