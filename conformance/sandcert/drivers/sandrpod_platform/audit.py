@@ -26,6 +26,13 @@ class Inbox:
     trouble: Trouble = "none"
     decisions: dict[str, Decision] = field(default_factory=dict)
     last_upload: float = 0
+    _sorted: list[Decision] = field(default_factory=list, init=False, repr=False)
+
+    def newest_first(self) -> list[Decision]:
+        """Sorted again only when more have come, not for every page."""
+        if len(self._sorted) != len(self.decisions):
+            self._sorted = sorted(self.decisions.values(), key=lambda each: each.occurred_at, reverse=True)
+        return self._sorted
 
     def take(self, events: list[dict[str, Any]]) -> bool:
         """Whether to acknowledge. The agent delivers at least once, so repeats are for the receiver to drop."""
@@ -94,7 +101,7 @@ class Decisions:
         name = where.sandbox_id or ""
         if user.role != "admin" or name not in ours or where != DecisionFilter(sandbox_id=name):
             raise Unsupported("SandrPod has no search of decisions")
-        found = sorted(self._receiver.inboxes[name].decisions.values(), key=lambda each: each.occurred_at, reverse=True)
+        found = self._receiver.inboxes[name].newest_first()
         start = int(cursor or 0)
         end = start + limit
         return DecisionPage(decisions=found[start:end], next=str(end) if end < len(found) else None)
