@@ -2,8 +2,8 @@
 
 python benchmarks/platform_calls.py [--no-heading] [TARGET...]     # default: the reference platform, in process
 
-It prints a Markdown table of medians in milliseconds, for the topics that the target has. The last column is the CPU time
-of this process alone: where the platform runs in another, that is the driver's share.
+It prints a Markdown table of medians in milliseconds, for the topics that the target has. The last column is the CPU
+time of this process alone: where the platform runs in another, that is the driver's share.
 """
 
 import argparse
@@ -34,11 +34,14 @@ def new_session(platform, stack):
     return session
 
 
-def new_machine(platform, stack, files):
-    """Its owner, who is the admin of a new organisation, and its id."""
+def new_admin(platform, stack):
     organisation = platform.organisations.create(f"benchmark-{secrets.token_hex(4)}")
     stack.callback(platform.organisations.remove, organisation)
-    owner = platform.organisations.add_user(organisation, "owner", "admin").id
+    return platform.organisations.add_user(organisation, "admin", "admin")
+
+
+def new_machine(platform, stack, files):
+    owner = new_admin(platform, stack).id
     machine = platform.machine_lab.attach(owner, MachineSetup(files=files, mode="strict")).sandbox_id
     stack.callback(platform.machine_lab.remove, machine)
     return owner, machine
@@ -50,7 +53,7 @@ def long_session(platform, stack, turns):
         platform.sessions.run(session, "echo turn")
     return {
         "`sessions.events`": lambda: platform.sessions.events(session),
-        "`sessions.run`, one more": lambda: platform.sessions.run(session, "echo turn"),
+        "`sessions.run`, each further turn": lambda: platform.sessions.run(session, "echo turn"),
     }
 
 
@@ -84,6 +87,13 @@ def large_folder(platform, stack, count):
     return {"`machines.list_files`": lambda: whole(platform.machines.list_files(owner, machine, "folder"), count)}
 
 
+def many_sandboxes(platform, stack, count):
+    admin = new_admin(platform, stack)
+    for number in range(count):
+        platform.enrollment.invite(platform.organisations.add_user(admin.organisation, f"user {number}", "member").id)
+    return {"`machines.visible`": lambda: whole(platform.machines.visible(admin.id), count)}
+
+
 def many_decisions(platform, stack, count):
     owner, machine = new_machine(platform, stack, {"work/file": b""})
     for _ in range(count):
@@ -95,7 +105,8 @@ def many_decisions(platform, stack, count):
         while cursor or not found:
             page = platform.decisions.search(owner, DecisionFilter(sandbox_id=machine), PAGE, cursor)
             assert page.decisions, "a page is empty"
-            found, cursor = found + page.decisions, page.next
+            found += page.decisions
+            cursor = page.next
         whole(found, count)
 
     return {"`decisions.search`, every page": every_page}
@@ -108,6 +119,7 @@ INPUTS = [
     (large_artifact, {"workspaces", "tasks", "artifacts"}, 10**6, "bytes"),
     (large_file, {"organisations", "machine_lab", "machines"}, 10**6, "bytes"),
     (large_folder, {"organisations", "machine_lab", "machines"}, 500, "files"),
+    (many_sandboxes, {"organisations", "enrollment", "machines"}, 100, "sandboxes"),
     (many_decisions, {"organisations", "machine_lab", "machines", "decisions"}, 200, "decisions"),
 ]
 
@@ -126,13 +138,13 @@ def rows(platform):
 
 
 def print_rows(target):
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        contextlib.ExitStack() as sandboxes,
-        contextlib.closing(
-            open_platform(target, Path(folder), lambda: sandboxes.enter_context(contextlib.closing(open_sandbox(None))))
-        ) as platform,
-    ):
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+
+        def provider():
+            return stack.enter_context(contextlib.closing(open_sandbox(None)))
+
+        platform = open_platform(target, Path(folder), provider)
+        stack.callback(getattr(platform, "close", lambda: None))
         for row in rows(platform):
             print(f"| `{(target or 'reference').partition(':')[0]}` |", " | ".join(row), "|", flush=True)
 
