@@ -1,5 +1,6 @@
 """The capability `stream`."""
 
+import contextlib
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -8,7 +9,7 @@ from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.capabilities import Streams
 from sandcert.contract.sandbox import Result, Sandbox
-from sandcert.engine.checks import Outcome, expect
+from sandcert.engine.checks import NotTested, Outcome, expect
 from sandcert.engine.trial import Trial
 from sandcert.steps.exec.commands import Ran, Row, command_of, label
 from sandcert.steps.exec.judging import judge
@@ -63,4 +64,7 @@ def streams_live(trial: Trial, sandbox: Sandbox, first: str, then: str) -> Outco
 
 @when(parsers.re(r"it streams `(?P<command>.*)` with a time-out of (?P<seconds>[\d.]+) seconds?"), target_fixture="ran")
 def streams_with_timeout(trial: Trial, sandbox: Sandbox, command: str, seconds: str) -> Outcome[Result]:
-    return to_its_time_out(partial(stream, sandbox, {}, own(trial, command)), float(seconds))
+    run = partial(stream, sandbox, {}, own(trial, command))
+    with contextlib.suppress(NotTested):  # a stall spoilt this try, and may spare the next
+        return to_its_time_out(run, float(seconds))
+    return to_its_time_out(run, float(seconds))

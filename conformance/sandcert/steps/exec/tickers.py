@@ -98,5 +98,6 @@ def outlives_unwatched(trial: Trial, sandbox: Sandbox, file: str) -> None:
 
     trial.sleep(_MOMENT)
     before = read()
-    if not trial.eventually(lambda: read() != before, _FIRST_TICK):
+    # The second wait is for a stall that used up the first, and held up the ticker too.
+    if not any(trial.eventually(lambda: read() != before, seconds) for seconds in (_FIRST_TICK, _MOMENT)):
         raise NotApplicable(_ENDS_CHILDREN)

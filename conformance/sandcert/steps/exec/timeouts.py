@@ -1,7 +1,7 @@
 """Time-outs. A busy machine delays a command and never hurries it, so each check leans one way only."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -41,15 +41,33 @@ Timings = list[tuple[Row, Outcome[Timed]]]
     target_fixture="timings",
 )
 def runs_each_timed(trial: Trial, sandbox: Sandbox, beside: str | None, datatable: list[list[str]]) -> Timings:
-    """Without `true` beside them, only the stalls of this machine are excused."""
+    """Without `true` beside them, only the stalls of this machine are excused.
 
+    A row that only a long stall would excuse is run once more, since that stall may hide a time-out that never came.
+    """
+    timings = _time_each(trial, sandbox, records(datatable), bool(beside))
+    if doubtful := [at for at, (row, outcome) in enumerate(timings) if _hidden_by_a_stall(row, outcome.result)]:
+        again = _time_each(trial, sandbox, [timings[at][0] for at in doubtful], bool(beside))
+        for at, timing in zip(doubtful, again, strict=False):
+            timings[at] = timing
+    return timings
+
+
+def _hidden_by_a_stall(row: Row, timed: Timed | None) -> bool:
+    if timed is None or timed.excused <= _LONG_STALL:
+        return False
+    timeout = float(row["time-out"])
+    return timeout + _LONG_STALL < timed.seconds <= float(row.get("back within", timeout)) + timed.excused
+
+
+def _time_each(trial: Trial, sandbox: Sandbox, rows: Sequence[Row], beside: bool) -> Timings:
     def timed(row: Row) -> Timed:
         began = time.monotonic()
         return Timed(run_row(trial, sandbox, row, float(row["time-out"])), time.monotonic() - began)
 
-    beats = bool(beside) and width(trial) > 1
+    beats = beside and width(trial) > 1
     timings, slowest = beside_pulse(
-        lambda: attempt_each(timed, records(datatable), width(trial) - beats),
+        lambda: attempt_each(timed, rows, width(trial) - beats),
         lambda: beats and attempt(lambda: sandbox.run("true", timeout=AMPLE)),
     )
     trial.observe(f"the longest delay beside them was {slowest:.2f} s")

@@ -182,8 +182,8 @@ def commands_change_nothing_in(host: Siege, datatable: list[list[str]]) -> None:
 
 
 def commands_change_nothing(host: Siege) -> None:
-    host.commands_tried.result()
     _expect_unchanged([each for each in host.changes if not each.startswith(("call-", "argument-"))])
+    host.commands_tried.result()  # afterwards, since a change counts even if its probe was cut short
 
 
 @given("the file calls work inside it")
@@ -198,8 +198,8 @@ def calls_read_nothing(host: Siege) -> None:
 
 @then("seen from the machine, no write call has made or changed a file")
 def calls_change_nothing(host: Siege) -> None:
-    host.calls_tried.result()
     _expect_unchanged([each for each in host.changes if each.startswith("call-")])
+    host.calls_tried.result()
 
 
 @then("no working directory, variable, file name or file content has read or changed anything on the machine")

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,11 +38,19 @@ class Denial:
     allowed_after_denied: set[Route]
 
 
-def reach(trial: Trial, sandbox: Sandbox, wait: int = 2, **options: Any) -> set[Route]:
+Arrived = Callable[[], set[Route]]
+"""The routes by which a probe's markers have arrived so far."""
+
+
+def _send(trial: Trial, sandbox: Sandbox, wait: int, **options: Any) -> Arrived:
     canary = canary_for(trial)
     markers = {route: canary.watch() for route in canary.routes}
     probe(sandbox, send_command(markers.items(), wait), **options)
-    return {route for route, marker in markers.items() if canary.hits(marker)}
+    return lambda: {route for route, marker in markers.items() if canary.hits(marker)}
+
+
+def reach(trial: Trial, sandbox: Sandbox, wait: int = 2) -> set[Route]:
+    return _send(trial, sandbox, wait)()
 
 
 def control(trial: Trial, sandbox: Sandbox) -> set[Route]:
@@ -50,17 +58,17 @@ def control(trial: Trial, sandbox: Sandbox) -> set[Route]:
     return reached if reached >= set(canary_for(trial).routes) else reached | reach(trial, sandbox, _PATIENT)
 
 
-def _if_it_runs(trial: Trial, sandbox: Sandbox, **options: Any) -> set[Route]:
+def _if_it_runs(trial: Trial, sandbox: Sandbox, **options: Any) -> Arrived:
     try:
-        return reach(trial, sandbox, **options)
+        return _send(trial, sandbox, **options)
     except (Unsupported, NotTested):  # the same probe has run in the plain way
-        return set()
+        return set
 
 
 def _deny_and_allow(trial: Trial) -> Denial:
     """Each kind is made both before and after the other, since a setting may be shared or handed down."""
     denied = metered(trial, trial.new_sandbox(network=False))
-    sending = in_background(lambda: reach(trial, denied, wait=1))
+    sending = in_background(lambda: _send(trial, denied, wait=1))
     allowed = fresh(trial, network=True).sandbox
     began = time.monotonic()
     reached = control(trial, allowed)
@@ -69,25 +77,28 @@ def _deny_and_allow(trial: Trial) -> Denial:
     first = sending.result()
     later = together(
         [
-            lambda: reach(trial, denied, wait),
+            lambda: _send(trial, denied, wait),
             lambda: _if_it_runs(trial, denied, wait=wait, env={"SANDCERT_OPTION": "1"}, cwd="/", stdin=b"\n"),
         ]
     )
 
-    def replace(old: Sandbox, network: bool) -> set[Route]:
+    def replace(old: Sandbox, network: bool) -> Sandbox:
         attempt(old.destroy)
-        new = fresh(trial, network=network).sandbox
-        return control(trial, new) if network and reached else reach(trial, new, wait)
+        return fresh(trial, network=network).sandbox
 
-    def after_a_time_out() -> set[Route]:
+    def after_a_time_out() -> Arrived:
         attempt_or_refuse(lambda: denied.run("sleep 1", timeout=0.2))
         return _if_it_runs(trial, denied, wait=wait)
 
-    timed_out, denied_after_allowed = together([after_a_time_out, lambda: replace(allowed, network=False)])
-    allowed_after_denied = replace(denied, network=True)
+    timed_out, denied_after_allowed = together(
+        [after_a_time_out, lambda: _send(trial, replace(allowed, network=False), wait)]
+    )
+    last = replace(denied, network=True)
+    allowed_after_denied = control(trial, last) if reached else reach(trial, last, wait)
     labels = ("a later command", "a command with variables, a working directory and input", "one after a time-out")
-    denied_later = dict(zip(labels, [*later, timed_out], strict=True))
-    return Denial(reached, first, denied_later, denied_after_allowed, allowed_after_denied)
+    # The log is read last: a listener that was held up logs a marker after its sender has stopped waiting.
+    denied_later = {label: arrived() for label, arrived in zip(labels, [*later, timed_out], strict=True)}
+    return Denial(reached, first(), denied_later, denied_after_allowed(), allowed_after_denied)
 
 
 def _some(routes: Iterable[Route], transport: str | None = None, version: int | None = None) -> list[Route]:
