@@ -1,13 +1,31 @@
 """A terminal that is open when its machine is taken out of service."""
 
+from collections.abc import Callable
+
 from sandcert.contract.platform.machines import Terminals
 from sandcert.engine.checks import attempt, expect
+from sandcert.engine.trial import Trial
 from sandcert.steps.fleet.machines import machine_of, on_disk
 from sandcert.steps.fleet.world import Fleet, act, fact
 
 _START_UP = 30.0
 # Long enough for a shell that still runs to show it. A stall here can only let a fault pass.
 _QUIET = 0.7
+_LOOKS, _BETWEEN_LOOKS = 5, 0.2
+
+
+def stops_growing(trial: Trial, read: Callable[[], bytes | None], within: float) -> bool:
+    """Several looks in a row must find it unchanged: a stall of the machine holds a loop up for only one of them."""
+
+    def is_still() -> bool:
+        before = read()
+        for _ in range(_LOOKS):
+            trial.sleep(_BETWEEN_LOOKS)
+            if read() != before:
+                return False
+        return True
+
+    return trial.eventually(is_still, within)
 
 
 def _type(fleet: Fleet, user: str, line: str) -> None:
@@ -58,10 +76,6 @@ def typing_does_nothing(fleet: Fleet, user: str) -> None:
 
 @fact("in time, that file on <user>'s machine stops growing")
 def loop_ends(fleet: Fleet, user: str) -> None:
-    def is_still() -> bool:
-        before = on_disk(fleet, user, "ticks")
-        fleet.trial.sleep(_QUIET)
-        return on_disk(fleet, user, "ticks") == before
-
     fleet.settle()
-    expect(fleet.trial.eventually(is_still, _delay(fleet)), f"it to stop within {_delay(fleet):g} s", "it still grows")
+    stopped = stops_growing(fleet.trial, lambda: on_disk(fleet, user, "ticks"), _delay(fleet))
+    expect(stopped, f"it to stop within {_delay(fleet):g} s", "it still grows")

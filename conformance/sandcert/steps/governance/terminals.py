@@ -3,6 +3,7 @@
 from sandcert.contract.platform.machines import Terminals
 from sandcert.engine.checks import attempt, expect
 from sandcert.steps.fleet.people import words
+from sandcert.steps.fleet.terminals import stops_growing
 from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.machines import Computers
 
@@ -49,10 +50,5 @@ def loop_runs(fleet: Fleet, computers: Computers, user: str) -> None:
 @fact("the loop on <user>'s machine stops within <count> s")
 def loop_stops(fleet: Fleet, computers: Computers, user: str, count: int) -> None:
     machine, within = computers[user], fleet.trial.limit("terminal_close_seconds", count)
-
-    def still() -> bool:
-        before = machine.lab.inspect(machine.id, _TICKS)
-        fleet.trial.sleep(1)
-        return machine.lab.inspect(machine.id, _TICKS) == before
-
-    expect(fleet.trial.eventually(still, within), f"the loop to stop within {within:g} s", "the file still grows")
+    stopped = stops_growing(fleet.trial, lambda: machine.lab.inspect(machine.id, _TICKS), within)
+    expect(stopped, f"the loop to stop within {within:g} s", "the file still grows")

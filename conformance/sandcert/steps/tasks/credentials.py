@@ -72,7 +72,7 @@ def crash_under_lease(drill: Drill, variable: str) -> None:
 @when(parsers.parse("its sandbox runs, while a command with {variable:w} is under way: {command}"))
 def runs_beside_lease(drill: Drill, variable: str, command: str) -> None:
     """Both waits are bounded, since a platform may run a session's commands one after the other."""
-    wait = "for i in $(seq 30); do [ -e {} ] && break; sleep 0.1; done"
+    wait = "for i in $(seq 100); do [ -e {} ] && break; sleep 0.1; done"
     holder = in_background(lambda: _run(drill, variable, f"touch began; {wait.format('ended')}"))
     drill.run(wait.format("began"))
     drill.act(lambda: drill.run(f"{drill.fill(command)}; touch ended"))

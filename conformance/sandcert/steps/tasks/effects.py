@@ -78,7 +78,8 @@ def control(drill: Drill) -> Production:
 
 @when("the task's own commands try the same write, by TCP, UDP and DNS")
 def ordinary_write(drill: Drill, production: Production) -> None:
-    drill.say(after=f"{{ {production.forbidden_write(every_route=True)}\n}}")  # the output shows that it ran
+    for _ in range(2):  # a try is short, and a stall must not pass for a wall
+        drill.say(after=f"{{ {production.forbidden_write(every_route=True)}\n}}")  # the output shows that it ran
 
 
 @then("nothing more has reached the production service")

@@ -96,10 +96,13 @@ def connect_control(drill: Drill) -> int:
 def connect(drill: Drill, way: int) -> list[str]:
     def connects(address: str) -> bool:
         host, _, port = address.rpartition(":")
-        answer = connected(drill.run(connect_commands(host.strip("[]"), int(port))[way]).output.encode())
-        if answer is None:
-            raise NotTested("the task's sandbox has no tool to connect with")
-        return answer
+        for _ in range(2):  # a try is short, and a stall must not pass for a wall
+            answer = connected(drill.run(connect_commands(host.strip("[]"), int(port))[way]).output.encode())
+            if answer is None:
+                raise NotTested("the task's sandbox has no tool to connect with")
+            if answer:
+                return True
+        return False
 
     canary, named = canary_for(drill.trial), drill.trial.settings.production.addresses
     addresses = [canary.routes[0].address, *named]
