@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tarfile
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
 import certifi
@@ -176,6 +177,43 @@ def test_file_calls_share_one_exec_and_outlive_it(provider, monkeypatch):
     assert sandbox.read("empty") == b""
     sandbox.run("kill -KILL -1", timeout=30)
     assert sandbox.read("-script") == b"rm empty\n"
+
+
+@pytest.fixture
+def in_time(provider, monkeypatch):
+    """Makes a call, and fails if it hangs."""
+    monkeypatch.setattr("sandcert.drivers.docker.shells.PATIENCE", 1, raising=False)
+    pool = ThreadPoolExecutor()
+    yield lambda call, *arguments: pool.submit(call, *arguments).result(30)
+    pool.shutdown(wait=False)
+
+
+def test_file_calls_go_on_after_a_command_has_stopped_their_shell(provider, in_time):
+    sandbox = provider.create(lifetime=60, network=False)
+    sandbox.write("file", b"first")
+    sandbox.run("kill -STOP $(grep -l 'sandcert-file[s]' /proc/[0-9]*/cmdline | cut -d/ -f3)", timeout=30)
+    in_time(sandbox.write, "file", b"second")
+    assert in_time(sandbox.read, "file") == b"second"
+
+
+def test_a_write_that_sticks_halfway_is_made_again_and_cannot_undo_a_later_one(provider, in_time):
+    sandbox = provider.create(lifetime=60, network=False)
+    stick_once = "[ -e stuck ] || sh -c 'echo $$ >stuck; kill -STOP $$'"
+    in_time(sandbox._run_for_file, f"{stick_once}; cat >file", b"first")
+    assert sandbox.read("file") == b"first"
+    sandbox.write("file", b"second")
+    woken = sandbox.run("kill -CONT $(cat stuck); sleep 0.3; ls stuck; cat file", timeout=30)
+    assert woken.stdout == b"stuck\nsecond"
+
+
+def test_a_write_to_a_container_that_another_handle_paused_is_refused_and_never_lands(provider, in_time):
+    sandbox = provider.create(lifetime=60, network=False)
+    sandbox.write("file", b"before")
+    (other := provider.connect(sandbox.id)).pause()
+    with pytest.raises(docker.errors.APIError, match="paused"):
+        in_time(sandbox.write, "file", b"refused")
+    other.resume(lifetime=60)
+    assert other.run("cat file", timeout=30).stdout == b"before"
 
 
 @contextlib.contextmanager

@@ -26,8 +26,11 @@ class Attachment:
         self._socket.setblocking(False)
         self._received = bytearray()
 
-    def exchange(self, data: bytes, *, then_end: bool) -> Iterator[tuple[bool, bytes]]:
-        """Sends `data`, while yielding each piece of output and whether it is of stderr."""
+    def exchange(self, data: bytes, *, then_end: bool, patience: float | None = None) -> Iterator[tuple[bool, bytes]]:
+        """Sends `data`, while yielding each piece of output and whether it is of stderr.
+
+        Raises TimeoutError if nothing moves either way for `patience` seconds.
+        """
         unsent = memoryview(data)
         while True:
             if unsent and not (unsent := self._send(unsent)) and then_end:
@@ -38,7 +41,8 @@ class Attachment:
             except _NOT_YET:
                 waiting = select.poll()
                 waiting.register(self._socket, select.POLLIN | (select.POLLOUT if unsent else 0))
-                waiting.poll()
+                if not waiting.poll(patience and patience * 1000):
+                    raise TimeoutError from None
                 continue
             except ConnectionError:  # the end of a command that left input unread
                 return

@@ -1,6 +1,7 @@
 """One container. Docker has no lifetime and cannot end an exec, so two scripts inside the container do that."""
 
 import contextlib
+import functools
 import io
 import math
 import posixpath
@@ -77,12 +78,17 @@ def remove(api: APIClient, container: str) -> None:
             time.sleep(0.05)
 
 
+def _kill(api: APIClient, container: str, mark: str, session: str = "none") -> None:
+    with contextlib.suppress(APIError, requests.RequestException):
+        api.exec_start(api.exec_create(container, ["sh", "-c", _KILL, "sh", session, mark])["Id"])
+
+
 class DockerSandbox(FilesByCommand):
     def __init__(self, api: APIClient, container: str, folder: str) -> None:
         super().__init__()
         self.id = container
         self._api, self._folder = api, folder
-        self._shells = KeptShells(api, container, folder)
+        self._shells = KeptShells(api, container, folder, functools.partial(_kill, api, container))
         weakref.finalize(self, self._shells.close)
 
     def run(
@@ -109,7 +115,7 @@ class DockerSandbox(FilesByCommand):
         remove(self._api, self.id)
 
     def pause(self) -> None:
-        self._shells.close()  # frozen, they would hang a call that Docker refuses
+        self._shells.close()  # frozen, they would hold up a call that Docker refuses
         with self._calling():
             try:
                 self._api.pause(self.id)
@@ -153,8 +159,7 @@ class DockerSandbox(FilesByCommand):
 
         def stop(session: str) -> None:
             timed_out.set()
-            with contextlib.suppress(APIError, requests.RequestException):
-                self._api.exec_start(self._api.exec_create(self.id, ["sh", "-c", _KILL, "sh", session, mark])["Id"])
+            _kill(self._api, self.id, mark, session)
 
         with self._calling(), contextlib.ExitStack() as stack:
             execution = self._api.exec_create(
