@@ -1,5 +1,6 @@
 import contextlib
 import shutil
+import signal
 from pathlib import Path
 
 import psutil
@@ -47,6 +48,15 @@ def test_placeholders_are_filled_once_and_a_word_stays_one_word():
 def test_a_wrapper_that_cannot_work_is_wrong_use(target, cause):
     with pytest.raises(UsageError, match=cause):
         open_sandbox(target)
+
+
+def test_a_parent_that_ignores_sigchld_does_not_turn_every_exit_code_into_0():
+    before = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        with pytest.raises(UsageError, match="SIGCHLD is ignored"):
+            open_sandbox("wrap:env")
+    finally:
+        signal.signal(signal.SIGCHLD, before)
 
 
 def test_a_network_that_the_command_cannot_switch_is_not_pretended(provider):

@@ -11,6 +11,7 @@ import secrets
 import selectors
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 import threading
@@ -172,6 +173,8 @@ class WrapProvider:
 
 def provider(argument: str) -> WrapProvider:
     """A wrapper that cannot run anything is a mistake in the target, and no finding."""
+    if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:  # the kernel then keeps no exit code, and Python says 0
+        raise UsageError("SIGCHLD is ignored here, so exit codes are lost; start with `env --default-signal=CHLD`")
     made = WrapProvider(template := Template(argument))
     with contextlib.closing(made):
         for network in {False, template.switches_network}:
