@@ -13,7 +13,7 @@ from sandcert.contract.capabilities import Endpoint
 from sandcert.contract.errors import Unavailable, Unsupported
 from sandcert_reference.sandbox.launch import LAUNCHER, LaunchError
 from sandcert_reference.sandbox.link import Link
-from sandcert_reference.sandbox.runtime import wire
+from sandcert_reference.sandbox.runtime import linux, wire
 from sandcert_reference.secret import kept_secret
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Account:
                     raise Unavailable("the provider is closed")
                 self._launching += 1
             stack.callback(self._launched)
-            lifeline = os.open(self.key_file, os.O_PATH) if self.key_file else os.pidfd_open(os.getpid())
+            lifeline = os.open(self.key_file, os.O_PATH) if self.key_file else linux.open_process(os.getpid())
             stack.callback(os.close, lifeline)
             order = (link.id, link.address, link.key, lifetime, network, auto_pause, bool(self.key_file))
             try:

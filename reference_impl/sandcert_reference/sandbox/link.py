@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from sandcert.contract.errors import SandboxGone, Unavailable
-from sandcert_reference.sandbox.runtime import wire
+from sandcert_reference.sandbox.runtime import linux, wire
 
 
 class SandboxPaused(RuntimeError):
@@ -70,7 +70,7 @@ class Link:
         """Gives the warden's process descriptor, and then waits until the warden has exited."""
         with self._connect() as connection:
             try:
-                warden = os.pidfd_open(_peer(connection)[0])
+                warden = linux.open_process(_peer(connection)[0])
             except ProcessLookupError:
                 raise self._gone() from None
         try:

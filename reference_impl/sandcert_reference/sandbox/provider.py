@@ -4,6 +4,7 @@ import contextlib
 import copy
 import hmac
 import os
+import re
 import secrets
 import signal
 import sys
@@ -17,7 +18,7 @@ from sandcert_reference.sandbox.account import Account
 from sandcert_reference.sandbox.handle import NamespaceSandbox, checked
 from sandcert_reference.sandbox.launch import LAUNCHER
 from sandcert_reference.sandbox.link import Link, names
-from sandcert_reference.sandbox.runtime import limits
+from sandcert_reference.sandbox.runtime import limits, linux
 
 
 class NamespaceProvider:
@@ -28,7 +29,8 @@ class NamespaceProvider:
     """
 
     def __init__(self, folder: Path | str | None = None) -> None:
-        if sys.platform != "linux" or not hasattr(os, "pidfd_open"):
+        # Before 5.14 the limit on processes counts all of the user's, also those outside the sandbox.
+        if sys.platform != "linux" or [*map(int, re.findall(r"\d+", os.uname().release))] < [5, 14]:
             raise Unsupported("Linux namespaces are unavailable (this is not Linux 5.14 or later)")
         self._account = Account(Path(folder) if folder else None)
         self._tenant = 0
@@ -87,7 +89,7 @@ class NamespaceProvider:
     def end_behind_back(self, sandbox_id: str) -> None:
         link = self._find(sandbox_id)
         with link.ending() as warden:
-            signal.pidfd_send_signal(warden, signal.SIGKILL)
+            linux.signal_process(warden, signal.SIGKILL)
         with contextlib.suppress(SandboxGone):
             link.call("status")  # the agent dies after its warden, and is listed until then
 

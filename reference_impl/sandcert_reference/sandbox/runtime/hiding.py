@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from . import linux, mounts, processes, wire
+from .spawning import spawn
 
 # Root owns these in any namespace, and could have the kernel start a program outside.
 _KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/sys")
@@ -29,7 +30,7 @@ def run(
     _hide([(action, os.fsdecode(path)) for action, path in plan])
     linux.drop_capabilities()  # so that the program can undo none of it
     os.chdir(cwd)
-    started = processes.spawn(program[0], program, environment, processes.connecting(streams))
+    started = spawn(program[0], program, environment, streams)
     wire.send(caller, "ok")
     caller.close()
     for stream in streams:

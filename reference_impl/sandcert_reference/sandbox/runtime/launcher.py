@@ -53,7 +53,7 @@ def _keeper(caller: socket.socket, *streams: int) -> None:
         _as_child(hiding.run, caller, streams, *order)
     for stream in streams:
         os.close(stream)
-    select.select([caller.fileno(), os.pidfd_open(first)], [], [])
+    select.select([caller.fileno(), linux.open_process(first)], [], [])
     os.kill(first, signal.SIGKILL)
     wire.send(caller, "ended", processes.exit_code(os.waitpid(first, 0)[1]))
 

@@ -1,4 +1,4 @@
-"""The system calls that Python lacks. Numbers from 424 on are the same on every architecture."""
+"""The system calls that Python, or some builds of it, lack. Numbers from 424 on are the same on every architecture."""
 
 import ctypes
 import errno
@@ -10,13 +10,14 @@ NEW_USER, NEW_PID, NEW_NETWORK = 0x10000000, 0x20000000, 0x40000000
 READ_ONLY, NO_SUID, NO_DEVICES, NO_EXEC, RECURSIVE, PRIVATE = 0x1, 0x2, 0x4, 0x8, 0x4000, 0x40000
 SET_PARENT_DEATH_SIGNAL, SET_DUMPABLE, DROP_BOUNDING_CAPABILITY, SET_NO_NEW_PRIVILEGES = 1, 4, 24, 38
 
-_OPEN_TREE, _MOVE_MOUNT, _OPENAT2, _PIDFD_GETFD, _MOUNT_SETATTR = 428, 429, 437, 438, 442
+_OPEN_TREE, _MOVE_MOUNT, _OPENAT2, _MOUNT_SETATTR = 428, 429, 437, 442
+_PIDFD_SEND_SIGNAL, _PIDFD_OPEN, _PIDFD_GETFD = 424, 434, 438
 _CURRENT_FOLDER, _AND_BELOW = -100, 0x8000
-_libc = ctypes.CDLL(None, use_errno=True)
+libc = ctypes.CDLL(None, use_errno=True)
 
 
 def call(name: str, *arguments: int | bytes | None, about: str = "") -> int:
-    result: int = getattr(_libc, name)(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments))
+    result: int = getattr(libc, name)(*(ctypes.c_long(each) if isinstance(each, int) else each for each in arguments))
     if result < 0:
         number = ctypes.get_errno()
         raise OSError(number, os.strerror(number), about or name)
@@ -70,8 +71,22 @@ def open_without_magic_links(path: bytes, flags: int) -> int:
     return call("syscall", _OPENAT2, _CURRENT_FOLDER, path, how, len(how))
 
 
+def file_in_memory() -> int:
+    close_on_exec = 0x1
+    return call("memfd_create", b"command", close_on_exec)
+
+
+def open_process(process: int) -> int:
+    """A descriptor that stays this process's when its id is reused, and is readable once it has exited."""
+    return call("syscall", _PIDFD_OPEN, process, 0, about="pidfd_open")
+
+
+def signal_process(handle: int, number: int) -> None:
+    call("syscall", _PIDFD_SEND_SIGNAL, handle, number, None, 0, about="pidfd_send_signal")
+
+
 def copy_descriptor(process: int, descriptor: int) -> int:
-    handle = os.pidfd_open(process)
+    handle = open_process(process)
     try:
         return call("syscall", _PIDFD_GETFD, handle, descriptor, 0)
     finally:
@@ -93,7 +108,7 @@ def drop_capabilities() -> None:
     """For good: no program that is started later regains one."""
     version_3 = 0x20080522
     for capability in range(64):
-        if _libc.prctl(DROP_BOUNDING_CAPABILITY, capability, 0, 0, 0):
+        if libc.prctl(DROP_BOUNDING_CAPABILITY, capability, 0, 0, 0):
             break
     call("capset", struct.pack("Ii", version_3, 0), bytes(24))
     prctl(SET_NO_NEW_PRIVILEGES, 1)

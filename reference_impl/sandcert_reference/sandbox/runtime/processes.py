@@ -11,30 +11,21 @@ import struct
 import termios
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
+from . import linux
+from .spawning import spawn
 from .walls import HOME
 
 # Linux no longer enforces RLIMIT_LOCKS, but every descendant inherits it, also after setsid, a double fork or
 # `env -i`. A command's processes are those that have its mark as that limit.
 _MARK = 10
 _LONGEST_ARGUMENT = 100_000
-_SIGNALS = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
 _ENVIRONMENT = {
     b"PATH": b"/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
     b"HOME": HOME.encode(),
     b"USER": b"user",
     b"LANG": b"C.UTF-8",
 }
-
-
-def connecting(streams: Sequence[int]) -> list[tuple[Any, ...]]:
-    return [(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)]
-
-
-def spawn(path: bytes, arguments: list[bytes], env: Mapping[bytes, bytes], actions: Sequence[tuple[Any, ...]]) -> int:
-    """In a session of its own, and with no signal ignored."""
-    return os.posix_spawn(path, arguments, env, file_actions=actions, setsid=True, setsigdef=_SIGNALS)
 
 
 def exit_code(status: int) -> int:
@@ -44,17 +35,16 @@ def exit_code(status: int) -> int:
 
 
 def start_command(mark: int, command: bytes, cwd: bytes, env: Mapping[bytes, bytes], streams: Sequence[int]) -> int:
-    actions = connecting(streams)
     with contextlib.ExitStack() as stack:
         if len(command) > _LONGEST_ARGUMENT:
-            script = stack.enter_context(open(os.memfd_create("command"), "wb"))
+            script = stack.enter_context(open(linux.file_in_memory(), "wb"))
             script.write(b"exec 3<&-; " + command)
             script.flush()
-            actions.append((os.POSIX_SPAWN_DUP2, script.fileno(), 3))
+            streams = [*streams, script.fileno()]
             command = b". /proc/self/fd/3"
         os.chdir(cwd)
         stack.callback(go_home)
-        return _shell(mark, [b"-c", b"--", command], env, actions)
+        return _shell(mark, [b"-c", b"--", command], env, streams)
 
 
 def start_terminal(mark: int, rows: int, columns: int) -> int:
@@ -63,8 +53,7 @@ def start_terminal(mark: int, rows: int, columns: int) -> int:
     try:
         fcntl.ioctl(master, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
         # Opening it by name makes it the new session's controlling terminal.
-        opened = (os.POSIX_SPAWN_OPEN, 0, os.ttyname(slave), os.O_RDWR, 0)
-        _shell(mark, [b"-i"], {b"TERM": b"xterm"}, [opened, (os.POSIX_SPAWN_DUP2, 0, 1), (os.POSIX_SPAWN_DUP2, 0, 2)])
+        _shell(mark, [b"-i"], {b"TERM": b"xterm"}, [os.fsencode(os.ttyname(slave)), 0, 0])
     except BaseException:
         os.close(master)
         raise
@@ -102,9 +91,9 @@ def signal_all(number: int) -> None:
         os.kill(-1, number)
 
 
-def _shell(mark: int, arguments: list[bytes], env: Mapping[bytes, bytes], actions: Sequence[tuple[Any, ...]]) -> int:
+def _shell(mark: int, arguments: list[bytes], env: Mapping[bytes, bytes], streams: Sequence[int | bytes]) -> int:
     resource.setrlimit(_MARK, (mark, resource.getrlimit(_MARK)[1]))
-    return spawn(b"/bin/sh", [b"sh", *arguments], {**_ENVIRONMENT, **env}, actions)
+    return spawn(b"/bin/sh", [b"sh", *arguments], {**_ENVIRONMENT, **env}, streams)
 
 
 def _running() -> Iterator[tuple[int, int]]:
