@@ -12,6 +12,7 @@ from starlette.responses import JSONResponse, Response
 
 from sandcert.drivers import open_sandbox
 from sandcert_reference import e2b
+from support.needs import need_sandbox
 
 KEY, OTHER_KEY = "e2b_" + "0" * 40, "e2b_" + "1" * 40
 
@@ -47,8 +48,10 @@ async def _discard(message):
     pass
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def served():
+    """It must not outlive its module: an event loop that sees a later test's frozen clock sleeps for years."""
+    need_sandbox()
     provider = open_sandbox(None)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         gateway = Gateway(e2b.app(provider, KEY, OTHER_KEY), f"http://127.0.0.1:{listener.getsockname()[1]}")
@@ -59,6 +62,7 @@ def served():
         provider.close()
         server.should_exit = True
         thread.join(30)
+        assert not thread.is_alive()
 
 
 @pytest.fixture

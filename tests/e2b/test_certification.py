@@ -4,10 +4,12 @@ from sandcert.drivers import open_sandbox
 from sandcert.fixtures.faults.sandbox import FaultyProvider, FaultySandbox
 from sandcert_reference import e2b
 from support.cli import report_in, sandcert, statuses
+from support.needs import need_sandbox
 from support.server import serving
 
 
 def test_the_served_reference_is_certified_through_the_sdk(tmp_path):
+    need_sandbox()
     with serving() as server:
         done = sandcert("run", "--sandbox", "e2b", "--out", tmp_path, cwd=tmp_path, environment=server.environment)
 

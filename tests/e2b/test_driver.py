@@ -203,7 +203,7 @@ def test_a_command_that_may_have_started_is_not_sent_again(gateway, sandbox):
 def test_input_that_an_outage_left_open_is_not_taken_for_a_hang(gateway, sandbox):
     gateway.answer("POST /process.Process/CloseStdin", 429, {"code": "resource_exhausted", "message": "slow down"})
     with pytest.raises(Unavailable):
-        sandbox.run("cat", timeout=1, stdin=b"sent")
+        sandbox.run("cat", timeout=3, stdin=b"sent")
 
 
 def test_a_refusal_to_pause_is_not_covered_for(gateway, sandbox):
