@@ -11,6 +11,7 @@ from sandcert import Unsupported
 from sandcert_reference.sandbox.link import SandboxPaused, names
 from sandcert_reference.sandbox.runtime import limits, wire
 from support.needs import need
+from support.ports import reserved_port
 from support.waiting import soon
 
 
@@ -99,10 +100,14 @@ def test_a_caller_without_the_key_gets_nothing_and_holds_up_nobody(sandbox):
         assert sandbox.alive()
 
 
-def test_sandboxes_with_a_network_still_have_their_own_ports(provider):
+@pytest.fixture
+def port():
+    with reserved_port() as reserved:
+        yield reserved
+
+
+def test_sandboxes_with_a_network_still_have_their_own_ports(provider, port):
     need(shutil.which("busybox"), "busybox")
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
     first, second, third = (provider.create(lifetime=60, network=True) for _ in range(3))
     ask = f"busybox nc 127.0.0.1 {port}"
     for each in (first, second):
@@ -112,10 +117,8 @@ def test_sandboxes_with_a_network_still_have_their_own_ports(provider):
     assert b"refused" in third.run(ask, timeout=30).stderr
 
 
-def test_an_ipv6_socket_reaches_the_sandboxs_own_ipv4_port(provider):
+def test_an_ipv6_socket_reaches_the_sandboxs_own_ipv4_port(provider, port):
     need(shutil.which("busybox"), "busybox")
-    with socket.create_server(("127.0.0.1", 0)) as unused:
-        port = unused.getsockname()[1]
     sandbox = provider.create(lifetime=60, network=True)
     sandbox.start(f"busybox nc -ll -p {port} -e echo mine")
     assert soon(lambda: said(sandbox, f"busybox nc 127.0.0.1 {port}")) == "mine\n"

@@ -26,6 +26,7 @@ def storm(folder, count, kills, database=None, seed=1):
     """The agent notes each decision in a ledger once the gate has recorded it, as it would then act on it."""
     from sandcert_reference.agent import install
     from sandcert_reference.agent.home import Home
+    from support.ports import reserved_port
     from support.server import serving
 
     chance, ledger, home = random.Random(seed), folder / "ledger", Home(folder / "home")
@@ -35,7 +36,8 @@ def storm(folder, count, kills, database=None, seed=1):
     victims = ["agent", "server"] * (kills // 2)
     chance.shuffle(victims)
     with contextlib.ExitStack() as stack:
-        server = stack.enter_context(serving(*options))
+        port = stack.enter_context(reserved_port())
+        server = stack.enter_context(serving(*options, port=port))
         platform = server.platform()
         admin = platform.organisations.add_user(platform.organisations.create("storm"), "Root", "admin").id
         install.enroll(home, server.url, platform.enrollment.invite(admin).ticket, folder / "work", None, None)
@@ -56,7 +58,7 @@ def storm(folder, count, kills, database=None, seed=1):
             else:
                 server.process.kill()
                 server.process.wait()
-                server = stack.enter_context(serving(*options, port=server.url.rpartition(":")[2]))
+                server = stack.enter_context(serving(*options, port=port))
         _wait_for(ledger, count, agent)
         agent.kill()
         agent.wait()

@@ -8,13 +8,14 @@ import contextlib
 import os
 import secrets
 import shutil
-import socket
 import subprocess
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import sqlalchemy as sa
+
+from support.ports import reserved_port
 
 IMAGE = "postgres:16-alpine"
 
@@ -68,7 +69,7 @@ def _on_this_machine():
     account = "nobody" if os.geteuid() == 0 else None  # the server refuses to run as root
     password = secrets.token_hex(12)
     # Not under TMPDIR, which may be closed to that account.
-    with tempfile.TemporaryDirectory(prefix="sandcert-postgres-", dir="/tmp") as folder:
+    with tempfile.TemporaryDirectory(prefix="sandcert-postgres-", dir="/tmp") as folder, reserved_port() as port:
         Path(folder, "password").write_text(password)
         if account:
             for path in (folder, Path(folder, "password")):
@@ -80,8 +81,6 @@ def _on_this_machine():
             log = Path(folder, "log")
             assert done.returncode == 0, done.stderr + (log.read_text() if log.exists() else "")
 
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            port = probe.getsockname()[1]
         run(
             "initdb",
             "-U",
