@@ -17,6 +17,8 @@ from sandcert.engine.guard import together
 from sandcert_reference.console.routes import ROUTES
 from sandcert_reference.site import Site
 from support.console import HOME, sign_in_link, stranger, token_of
+from support.processes import those
+from support.waiting import soon
 
 ADDRESSES = [(min(each.methods), each.path) for each in ROUTES if isinstance(each, Route)]
 OF_A_SANDBOX = [(method, path) for method, path in ADDRESSES if "{sandbox_id}" in path]
@@ -139,13 +141,13 @@ def test_switching_sandboxes_off_leaves_no_shell_behind_a_closed_terminal(server
     def shells():
         """Not the launcher, which stays for the machine's next command."""
         new = set(psutil.Process(server.process.pid).children(recursive=True)) - set(before)
-        return [each for each in new if each.name().endswith("sh")]
+        return those(new, lambda each: each.name().endswith("sh"))
 
     machine = acme.employee.attach(mode="off")
     before = psutil.Process(server.process.pid).children(recursive=True)
     with terminal(server, acme.employee, machine) as socket:
         assert news(socket) == {"open": True}
-        assert shells()
+        assert soon(shells)  # until it has become the shell, it bears the launcher's name
         platform.settings.update(acme.admin.id, SettingsChange(enabled=False))
         assert "switched off" in news(socket)["closed"]
     assert shells() == []

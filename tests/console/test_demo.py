@@ -16,6 +16,7 @@ from sandcert_reference.agent import confinement
 from sandcert_reference.console.demo import demo
 from sandcert_reference.site import Site
 from support.console import HOME, stranger, token_of
+from support.processes import with_argument
 from support.waiting import soon
 
 DEMO = [sys.executable, "-m", "sandcert", "serve", "--demo", "--port", "0"]
@@ -60,7 +61,7 @@ def test_the_demo_has_a_confined_agent_and_leaves_nothing(tmp_path, stop):
         assert ("lo\n" in devices, "eth" in devices, "pid 2\n" in devices) == (True, False, True)
 
         children = psutil.Process(server.process.pid).children(recursive=True)
-        agent = next(each for each in children if "sandcert_reference.agent" in each.cmdline())
+        agent = with_argument("sandcert_reference.agent", children)[0]
         assert agent.environ()["PYTHONUSERBASE"] == site.getuserbase()  # not the home in which callers can write
         stop(server.process.pid)
         assert server.process.wait(60) == 0

@@ -12,6 +12,7 @@ import pytest
 
 from sandcert import SandboxGone
 from sandcert_reference.sandbox import NamespaceProvider
+from support.processes import running
 from support.users import AS_ORDINARY_USER
 from support.waiting import soon
 
@@ -53,11 +54,7 @@ class Owner:
         return self.process.stdout.readline() + self.process.stdout.readline()
 
     def left(self):
-        found = []
-        for process in self._started:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                found += [process] if process.is_running() and process.status() != psutil.STATUS_ZOMBIE else []
-        return found
+        return running(self._started)
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from sandcert.drivers.sandrpod.api import Api
 from sandcert.drivers.sandrpod_platform.audit import Inbox, Receiver
 from sandcert.drivers.sandrpod_platform.owner import Owner
 from sandcert.text import environment_secrets
+from support.processes import with_argument
 
 TARGET = "sandrpod:http://127.0.0.1:18080"
 
@@ -141,7 +142,7 @@ def test_removing_an_organisation_leaves_no_agent_sandbox_or_key(tape, platform,
         "DELETE /api/v1/tokens",
         "DELETE /api/v1/tokens",
     ]
-    assert not any(machine.sandbox_id in each.cmdline() for each in psutil.Process().children())
+    assert with_argument(machine.sandbox_id, psutil.Process().children()) == []
     assert not Path(machine.folder).exists()
 
 

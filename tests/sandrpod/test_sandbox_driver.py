@@ -19,6 +19,7 @@ from sandcert.drivers import open_sandbox
 from sandcert.drivers.sandrpod.api import Api, ApiError, CutShort
 from sandcert.drivers.sandrpod.events import pieces
 from sandcert.drivers.sandrpod.providers import PoderProvider
+from support.processes import running, with_argument
 from support.waiting import soon
 
 URL = "http://127.0.0.1:18080"
@@ -183,7 +184,7 @@ def test_an_address_that_is_wrong_or_silent_is_no_finding():
 def test_a_direct_agent_is_started_and_leaves_nothing(agent):
     provider = open_sandbox(f"sandrpod:{URL}")
     sandbox = provider.create(lifetime=600, network=True)
-    (process,) = (each for each in psutil.Process().children() if sandbox.id in each.cmdline())
+    (process,) = with_argument(sandbox.id, psutil.Process().children())
     folder = process.environ()["HOME"]
 
     assert "admin-token-for-tests" not in " ".join(process.cmdline())
@@ -217,9 +218,7 @@ input()
     with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as suite:
         agent = psutil.Process(int(suite.stdout.readline()))
         suite.kill()
-    assert soon(
-        lambda: all(each != agent or each.info["status"] == "zombie" for each in psutil.process_iter(["status"]))
-    )
+    assert soon(lambda: not running([agent]))
 
 
 @pytest.fixture
