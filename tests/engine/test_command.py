@@ -126,6 +126,7 @@ def test_an_interrupted_run_leaves_nothing(place, driver, ending, workers):
     children = psutil.Process(run.pid).children(recursive=True)
 
     run.send_signal(ending)
+    (place.folder / "started").unlink()
 
     assert run.communicate(timeout=90)[1].endswith("sandcert: interrupted\n")
     assert run.returncode == 130

@@ -144,7 +144,9 @@ def leaves_a_thread():
 def slow_to_open():
     provider, folder = out_of_quota(), tempfile.mkdtemp()
     provider.close = Path(folder).rmdir
-    Path(os.environ["STARTED"]).touch()
+    (started := Path(os.environ["STARTED"])).touch()
+    while started.exists():  # the test removes it once it has sent its signal
+        time.sleep(0.05)
     time.sleep(2)
     return provider
 

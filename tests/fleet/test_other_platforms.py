@@ -6,6 +6,7 @@ from datetime import timedelta
 from sandcert.contract.errors import Unsupported
 from sandcert.engine.bench import Bench
 from sandcert.engine.catalogue import of_profile, pick
+from sandcert.engine.guard import together
 from sandcert.settings import Settings
 from sandcert_reference.fleet.organisations import Organisations
 from support.enrollment_only import EnrollmentOnly
@@ -37,12 +38,18 @@ def test_a_platform_with_just_enrollment_passes_that_family_and_is_left_clean():
 
 
 def test_without_a_clock_hook_expiry_is_judged_in_real_time():
-    found = verdicts(lambda _: EnrollmentOnly(life=3), ["ENROLL-006"], real_time=True)
-    assert found == {"pass": {"ENROLL-006"}}
-
-    overlong = EnrollmentOnly(life=2)
+    sound, overlong = EnrollmentOnly(life=7), EnrollmentOnly(life=6)  # room for a stall of three seconds
     overlong.life = timedelta(seconds=60)
-    assert verdicts(lambda _: overlong, ["ENROLL-007"], real_time=True).keys() == {"fail"}
+
+    of_sound, of_overlong = together(
+        [
+            lambda: verdicts(lambda _: sound, ["ENROLL-006"], real_time=True),
+            lambda: verdicts(lambda _: overlong, ["ENROLL-007"], real_time=True),
+        ]
+    )
+
+    assert of_sound == {"pass": {"ENROLL-006"}}
+    assert of_overlong.keys() == {"fail"}
 
 
 def test_no_scenario_runs_in_an_organisation_that_was_not_declared_disposable():

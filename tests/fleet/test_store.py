@@ -46,7 +46,7 @@ def test_the_database_refuses_a_second_live_sandbox_for_a_user(platform, organis
     insert_another()
 
 
-def test_the_sweep_stores_offline_for_the_silent_only(platform, alice, ada):
+def test_the_sweep_stores_offline_for_the_silent_only(platform, alice, ada, request):
     def stored(enrolled):
         with platform.site.database.read() as connection:
             query = sa.select(tables.sandboxes.c.status).where(tables.sandboxes.c.id == enrolled.sandbox_id)
@@ -54,6 +54,7 @@ def test_the_sweep_stores_offline_for_the_silent_only(platform, alice, ada):
 
     start = platform.clock.now()
     platform.clock.hold(start)
+    request.addfinalizer(platform.clock.release)  # later tests share the platform
     silent, beating = (platform.enrollment.redeem(platform.enrollment.invite(u).ticket, LAPTOP) for u in (alice, ada))
     platform.clock.hold(start + timedelta(seconds=60))
     platform.heartbeats.beat(beating.credential)
