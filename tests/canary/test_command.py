@@ -15,6 +15,7 @@ from sandcert.canary.access import RemoteCanary, parse_url
 from sandcert.canary.listener import MOST_CONNECTIONS, Listener
 from sandcert.canary.log import MOST_HITS_EACH, TOKEN_VARIABLE, HitLog
 from support.cli import COMMAND, report_in, sandcert, statuses
+from support.needs import need_sandbox
 
 TOKEN = "a-token-for-these-tests"
 
@@ -41,6 +42,7 @@ def test_it_listens_on_loopback_unless_told(url):
 
 
 def test_a_run_judges_the_network_by_the_remote_log_whatever_proxy_is_set(url, tmp_path):
+    need_sandbox()
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         proxy = f"http://127.0.0.1:{closed.getsockname()[1]}"

@@ -19,6 +19,7 @@ from sandcert_reference.agent.home import Home
 from sandcert_reference.agent.mcp_servers import McpServers
 from sandcert_reference.agent.owner import Owner
 from sandcert_reference.agent.wire import LARGEST_FILE, LARGEST_OUTPUT, Call
+from support.needs import need_namespaces
 
 
 @pytest.fixture
@@ -53,12 +54,15 @@ def test_without_namespaces_a_command_is_refused_and_recorded(agent, tmp_path, m
 
 
 def test_a_command_cannot_turn_the_gate_off(agent, place):
-    call(agent, "run", text="""echo '{"mode": "off"}' > .sandcert-agent/permissions.json; mv .sandcert-agent x""")
+    need_namespaces()
+    command = """echo '{"mode": "off"}' > .sandcert-agent/permissions.json; mv .sandcert-agent x; cat notes"""
 
+    assert call(agent, "run", text=command).result.stdout == b"notes"
     assert place.home.permissions.read_text() == "{}"
 
 
 def test_a_command_cannot_swap_a_locked_link_for_a_folder_of_its_own(agent, tmp_path):
+    need_namespaces()
     (tmp_path / "dotfiles").mkdir()
     (tmp_path / "dotfiles/id").write_text("private key")
     (tmp_path / ".ssh").symlink_to("dotfiles")
@@ -137,6 +141,7 @@ def test_deleting_a_link_leaves_its_target(agent, tmp_path):
 
 
 def test_endless_output_is_cut_and_the_command_ended(agent):
+    need_namespaces()
     result = call(agent, "run", text="head -c 5000000 /dev/zero; sleep 600", timeout=3).result
 
     assert (result.timed_out, result.truncated, len(result.stdout)) == (True, True, LARGEST_OUTPUT)
@@ -163,6 +168,7 @@ def test_an_mcp_server_does_not_pick_up_code_that_a_caller_left_in_the_work_fold
 
 
 def test_a_confined_agent_keeps_its_own_files_even_with_the_gate_off(place, tmp_path):
+    need_namespaces()
     place.home.permissions.write_text('{"mode": "off"}')
     agent = Agent(Place(place.home, tmp_path, confine=tmp_path), None, Owner(), Parts())
 

@@ -15,6 +15,7 @@ from sandcert.contract.errors import Refused
 from sandcert.contract.platform.governance import DecisionFilter
 from sandcert.contract.platform.settings import SettingsChange
 from sandcert_reference.agent.demo import confined_agent
+from support.needs import need_namespaces
 from support.server import serving
 
 SDK_SERVER = """
@@ -85,6 +86,7 @@ def laptop(replicas, tmp_path):
 
 
 def test_a_day_with_the_agent(laptop, tmp_path):
+    need_namespaces()
     (tmp_path / ".ssh").mkdir()
     (tmp_path / ".ssh/id").write_text("private key")
     (tmp_path / "diary").write_text("dear diary")
@@ -150,6 +152,7 @@ def test_it_runs_again_from_its_credential_and_uninstalls(laptop, tmp_path):
 
 
 def test_a_confined_agent_sees_only_its_folder_and_outlives_a_restart_of_the_platform(laptop, replicas, tmp_path):
+    need_namespaces()
     (tmp_path / "canary").write_text("outside")
     with confined_agent(replicas[0].url, laptop.invitation.ticket, tmp_path / "demo"):
         result = eventually(lambda: laptop.machines.run(*laptop.to, f"pwd; cat {tmp_path}/canary"))

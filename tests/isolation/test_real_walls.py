@@ -1,6 +1,7 @@
 """Real namespaces that are not the reference's: sound ones pass, and each wall that is taken away is missed."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 from collections import deque
@@ -41,6 +42,7 @@ def troubles(results):
 
 
 def test_sound_providers_with_only_the_core_methods_pass_and_stay_under_the_cap():
+    need(shutil.which("busybox"), "busybox")
     providers = [Bubbles(Bubble), Bubbles(BusyBubble)]
     with ThreadPoolExecutor() as pool:
         for results in pool.map(lambda provider: certify(provider, max_sandboxes=8), providers):

@@ -10,12 +10,14 @@ from sandcert.engine.bench import Bench
 from sandcert.engine.catalogue import catalogue, pick
 from sandcert.fixtures.faults import faults
 from sandcert.settings import Settings
+from support.needs import need_sandbox
 
 TOKEN = "a-token-for-these-tests"
 
 
 @pytest.fixture(autouse=True)
 def far_away(monkeypatch):
+    need_sandbox()
     monkeypatch.setattr("sandcert.steps.lifecycle.workload.psutil.pids", list)
     monkeypatch.setenv(TOKEN_VARIABLE, TOKEN)
 

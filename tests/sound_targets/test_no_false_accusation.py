@@ -7,7 +7,7 @@ import pytest
 from sandcert.engine.catalogue import catalogue
 from support import sound
 from support.cli import ROOT, report_in, sandcert, statuses
-from support.needs import need
+from support.needs import need, need_sandbox
 
 SANDBOX_PROFILES = ("exec", "files", "lifecycle", "isolation")
 
@@ -32,6 +32,7 @@ def test_a_slow_busybox_with_five_methods_and_another_working_directory_passes(t
 
 
 def test_a_narrow_transport_loses_only_the_requirements_about_what_it_lacks(tmp_path):
+    need_sandbox()
     lacks = {"streams", "binary-output", "stdin", "cwd", "env"}
 
     done, found = certify("narrow", ("exec", "files"), tmp_path)
@@ -42,6 +43,7 @@ def test_a_narrow_transport_loses_only_the_requirements_about_what_it_lacks(tmp_
 
 
 def test_a_target_that_refuses_to_make_folders_is_advised_and_still_passes(tmp_path):
+    need_sandbox()
     done, found = certify("making_no_folders", ["files"], tmp_path, "--only", "FILES-018,FILES-019,FILES-027")
 
     assert found == {"FILES-018": "pass", "FILES-019": "not_applicable", "FILES-027": "fail"}
@@ -49,6 +51,7 @@ def test_a_target_that_refuses_to_make_folders_is_advised_and_still_passes(tmp_p
 
 
 def test_a_target_gets_no_more_calls_at_once_than_it_declares(tmp_path):
+    need_sandbox()
     only = ["HOST-001", "HOST-004", "HOST-013", "NET-005", "LIFE-003"]
 
     done, found = certify("one_call_at_a_time", ["lifecycle", "isolation"], tmp_path, "--only", ",".join(only))
@@ -57,6 +60,7 @@ def test_a_target_gets_no_more_calls_at_once_than_it_declares(tmp_path):
 
 
 def test_the_environment_holds_still_for_a_driver_that_reads_it(tmp_path, monkeypatch):
+    need_sandbox()
     monkeypatch.delenv("PYTEST_CURRENT_TEST")  # this test's own
 
     done, found = certify("reading_the_environment", ["exec"], tmp_path, "--only", "EXEC-003")
