@@ -3,10 +3,11 @@
 Its own process namespace keeps /proc/PID/root of outside processes away, and ends all that the program started.
 """
 
-# ruff: noqa: PTH110
+# ruff: noqa: PTH110, PTH116
 
 import contextlib
 import os
+import signal
 import socket
 from collections.abc import Sequence
 from typing import NoReturn
@@ -16,6 +17,7 @@ from .spawning import spawn
 
 # Root owns these in any namespace, and could have the kernel start a program outside.
 _KERNEL_SETTINGS = ("/proc/sys", "/proc/sysrq-trigger", "/proc/irq", "/proc/bus", "/proc/fs", "/sys")
+_LOOK_EVERY = 0.1
 
 
 def run(
@@ -28,16 +30,37 @@ def run(
 ) -> NoReturn:
     """Called by process 1, which exits as the program does. If a mount fails, the program does not run."""
     _hide([(action, os.fsdecode(path)) for action, path in plan])
+    covers = {path: os.stat(path) for action, path in plan if action.startswith("cover")}
     linux.drop_capabilities()  # so that the program can undo none of it
     os.chdir(cwd)
     started = spawn(program[0], program, environment, streams)
     wire.send(caller, "ok")
     caller.close()
-    for stream in streams:
+    for stream in streams[:2]:
         os.close(stream)
-    while (ended := os.wait())[0] != started:
-        pass
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # so that it is kept until it is waited for
+    while (ended := os.waitpid(-1, os.WNOHANG))[0] != started:
+        _end_if_uncovered(covers, streams[2:])
+        if not ended[0]:
+            signal.sigtimedwait([signal.SIGCHLD], _LOOK_EVERY)
     os._exit(processes.exit_code(ended[1]))
+
+
+def _end_if_uncovered(covers: dict[bytes, os.stat_result], errors: Sequence[int]) -> None:
+    """Linux takes a cover off when a program outside replaces, moves or removes what is under it."""
+    for path, cover in covers.items():
+        try:
+            if os.path.samestat(os.stat(path), cover):
+                continue
+        except PermissionError:  # then the program cannot get there either
+            continue
+        except OSError:
+            pass
+        processes.signal_all(signal.SIGKILL)
+        for stream in errors:
+            with contextlib.suppress(OSError):
+                os.write(stream, b"\nended, since a locked path was replaced or removed: %s\n" % path)
+        os._exit(128 + signal.SIGKILL)
 
 
 def _hide(plan: list[tuple[str, str]]) -> None:

@@ -1,4 +1,4 @@
-"""The C library's `posix_spawn`. Python's cannot start a session if it was built for glibc before 2.26, as conda's is."""
+"""The C library's `posix_spawn`. A Python built for glibc before 2.26, as conda's is, cannot start a session."""
 
 import ctypes
 import os
