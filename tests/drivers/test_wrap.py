@@ -1,6 +1,7 @@
 import contextlib
 import shutil
 import signal
+import subprocess
 from pathlib import Path
 
 import psutil
@@ -10,7 +11,7 @@ from sandcert import SandboxGone, Unsupported, UsageError
 from sandcert.drivers import open_sandbox
 from sandcert.drivers.wrap import Template
 from support import bubbles
-from support.cli import report_in, sandcert, statuses
+from support.cli import COMMAND, report_in, sandcert, statuses
 from support.needs import need
 from support.waiting import soon
 
@@ -57,6 +58,12 @@ def test_a_parent_that_ignores_sigchld_does_not_turn_every_exit_code_into_0():
             open_sandbox("wrap:env")
     finally:
         signal.signal(signal.SIGCHLD, before)
+
+
+def test_the_command_sees_exit_codes_under_such_a_parent():
+    run = [*COMMAND, "run", "--sandbox", "wrap:env", "--only", "EXEC-003"]
+    done = subprocess.run(run, preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN), capture_output=True)
+    assert b"1 passed" in done.stdout, done
 
 
 def test_a_network_that_the_command_cannot_switch_is_not_pretended(provider):

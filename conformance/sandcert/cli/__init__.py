@@ -3,6 +3,7 @@
 import importlib
 import io
 import os
+import signal
 import sys
 import threading
 from typing import Any
@@ -37,6 +38,8 @@ class Commands(click.Group):
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a target's text may not fit the terminal's encoding
+        if sys.platform != "win32":
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if our parent ignored it, every child would seem to exit 0
         try:
             return super().__call__(*arguments, **options)
         except SystemExit as ending:
