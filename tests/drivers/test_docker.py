@@ -71,7 +71,7 @@ def test_a_container_goes_by_itself_after_the_suite_has_died():
     script = f"""
 import os
 from sandcert.drivers import open_sandbox
-print(open_sandbox("docker:{IMAGE}").create(lifetime=1, network=False).id, flush=True)
+print(open_sandbox("docker:{IMAGE}").create(lifetime=3, network=False).id, flush=True)
 os._exit(0)
 """
     made = subprocess.check_output([sys.executable, "-c", script], text=True).strip()
