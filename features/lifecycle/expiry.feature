@@ -4,8 +4,8 @@ Feature: Lifetimes
   @shares:expiry @sandboxes:4 @slow
   Rule: A sandbox ends by itself when its time is up
     One experiment serves these requirements. "On time" means at most expiry_seconds late, 10 unless declared. A sandbox
-    that is over 2 seconds late is tried again with three times the lifetime, which tells a slow reaper from a slow
-    clock. A target that has no lifetime this short declares min_lifetime.
+    that is last seen over 2 seconds from its time is tried again with three times the lifetime, which tells a slow
+    reaper or create from a wrong clock. A target that has no lifetime this short declares min_lifetime.
 
     Background:
       Given sandboxes that were created with a lifetime of 4 seconds
@@ -22,7 +22,7 @@ Feature: Lifetimes
       This one has a network, if the target gives one.
       Then one that is only ever asked alive() says false on time
 
-    @EXPIRY-003 @MUST @witness:lifetime-is-cut-short
+    @EXPIRY-003 @MUST @witness:lifetime-is-cut-short @witness:slow-start-hides-a-fast-clock
     Scenario: A sandbox does not end early
       Work that was planned to fit the lifetime is lost.
       Then neither one in use nor an idle one ends more than a second early

@@ -27,7 +27,7 @@ from sandcert.steps.sandbox.tables import metered
 EARLY_SLACK = 1.0
 """Services keep deadlines in whole seconds."""
 _LONGEST_UNASKED_WAIT = 90
-_SUSPICIOUSLY_LATE = 2.0
+_SUSPICIOUSLY_FAR = 2.0
 _PAUSE = 0.3
 _SHORT_LIVED = 3
 
@@ -123,10 +123,12 @@ def _use(trial: Trial, lifetime: float) -> Life:
 
     short = _create(trial, lifetime)
     life = follow(trial, short, ends_in_use)
-    if life.ended and life.late_by > _SUSPICIOUSLY_LATE:
-        # A slow reaper is as late after a longer life. A clock that runs slow is later, and passes the bound.
+    if life.ended and life.early_by <= EARLY_SLACK and abs(life.late_by) > _SUSPICIOUSLY_FAR:
+        # A slow reaper or a slow create is as far off after a longer life. A clock that runs slow or fast is further.
         attempt(short.sandbox.destroy)
-        return follow(trial, _create(trial, 3 * lifetime), ends_in_use)
+        longer = _create(trial, 3 * lifetime)
+        settled(lambda: mark(trial, longer.sandbox))  # it may be one of the others, out of a pool
+        return follow(trial, longer, ends_in_use)
     return life
 
 
