@@ -56,7 +56,7 @@ Feature: Lifetimes
     @EXPIRY-013 @MUST @witness:pool-keeps-what-expired
     Scenario: A new sandbox holds nothing from one that expired
       A pool that wipes a sandbox when it is destroyed may take one back from its reaper as it is.
-      Given one of them left a trace wherever it could write
+      Given those that ran commands left a trace wherever they could write
       And as many new sandboxes were created once they had expired
       Then no new sandbox of this run has found one of those traces
 

@@ -18,7 +18,7 @@ from sandcert.engine.checks import NotTested, attempt, expect
 from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.destroy import harm_to
-from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, is_gone, says_ended
+from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, destroy, is_gone, says_ended
 from sandcert.steps.lifecycle.experiment import settled, shared
 from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, mark, traces_of
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
@@ -44,24 +44,24 @@ class Timed:
 
 @dataclass(frozen=True)
 class Life:
+    sandbox: Sandbox
     lifetime: float
     early_by: float
     late_by: float
     ended: bool
 
 
-@dataclass(frozen=True)
-class Busy:
-    ending: Ending
-    marked: Future[Marked]
+Marks = list[Future[Marked]]
+"""Of the short-lived sandboxes that run commands."""
 
 
 @dataclass(frozen=True)
 class Expiry:
     used: Future[Life]
     watched: Future[Life]
-    busy: Future[Busy]
+    busy: Future[Ending]
     harm_to_neighbour: Future[str]
+    marks: Marks
     successors: Future[None]
 
 
@@ -85,11 +85,11 @@ def follow(trial: Trial, short: Timed, has_ended: Callable[[Sandbox], bool] = is
     while overdue_answers < 3:  # a stall of this process may also have held up a local provider's timer
         asked = time.monotonic()
         if has_ended(short.sandbox):
-            return Life(short.lifetime, short.earliest - time.monotonic(), late_by, ended=True)
+            return Life(short.sandbox, short.lifetime, short.earliest - time.monotonic(), late_by, ended=True)
         late_by = asked - short.latest
         overdue_answers += late_by > bound(trial, "expiry_seconds")
         trial.sleep(_PAUSE)
-    return Life(short.lifetime, -math.inf, late_by, ended=False)
+    return Life(short.sandbox, short.lifetime, -math.inf, late_by, ended=False)
 
 
 def expect_on_time(life: Life, how: str) -> None:
@@ -113,7 +113,7 @@ def _create_online(trial: Trial, lifetime: float) -> Timed:
         return _create(trial, lifetime)
 
 
-def _use(trial: Trial, lifetime: float) -> Life:
+def _use(trial: Trial, lifetime: float, marks: Marks) -> Life:
     name = trial.unique()
 
     def ends_in_use(sandbox: Sandbox) -> bool:
@@ -121,18 +121,20 @@ def _use(trial: Trial, lifetime: float) -> Life:
         together([lambda: attempt(lambda: handle.write(name, b"in use")), lambda: attempt(lambda: handle.read(name))])
         return is_gone(sandbox)
 
-    short = _create(trial, lifetime)
-    life = follow(trial, short, ends_in_use)
+    def live(seconds: float) -> Life:
+        short = _create(trial, seconds)
+        marks.append(settled(lambda: mark(trial, short.sandbox)))
+        return follow(trial, short, ends_in_use)
+
+    life = live(lifetime)
     if life.ended and life.early_by <= EARLY_SLACK and abs(life.late_by) > _SUSPICIOUSLY_FAR:
         # A slow reaper or a slow create is as far off after a longer life. A clock that runs slow or fast is further.
-        attempt(short.sandbox.destroy)
-        longer = _create(trial, 3 * lifetime)
-        settled(lambda: mark(trial, longer.sandbox))  # it may be one of the others, out of a pool
-        return follow(trial, longer, ends_in_use)
+        attempt(life.sandbox.destroy)
+        return live(3 * lifetime)
     return life
 
 
-def _keep_busy(trial: Trial, lifetime: float, tries: int = 3) -> Busy:
+def _keep_busy(trial: Trial, lifetime: float, marks: Marks, tries: int = 3) -> Ending:
     short = _create(trial, lifetime, True if calls_the_canary(trial) else None)
     sandbox, grace = short.sandbox, bound(trial, "expiry_seconds") + bound(trial, "process_end_seconds")
     marked = settled(lambda: mark(trial, sandbox))
@@ -140,7 +142,8 @@ def _keep_busy(trial: Trial, lifetime: float, tries: int = 3) -> Busy:
     unseen = started.exception() or not started.result().is_watched
     if unseen and tries > 1 and time.monotonic() > short.earliest - EARLY_SLACK:
         attempt(sandbox.destroy)  # its time may have gone on setting it up
-        return _keep_busy(trial, math.ceil(time.monotonic() - short.earliest + 2 * lifetime), tries - 1)
+        return _keep_busy(trial, math.ceil(time.monotonic() - short.earliest + 2 * lifetime), marks, tries - 1)
+    marks.append(marked)
     workload = started.result()
     # No call is made until the processes have ended, since a call might be what sets the expiry off.
     trial.sleep(short.earliest - time.monotonic())
@@ -148,27 +151,37 @@ def _keep_busy(trial: Trial, lifetime: float, tries: int = 3) -> Busy:
     command = workload.command(short.latest + grace - time.monotonic())
     trial.eventually(lambda: is_gone(sandbox), short.latest + grace - time.monotonic())
     answers = afterlife(trial, sandbox, workload.name)
-    return Busy(Ending(answers, command, survivors, attempt(sandbox.destroy)), marked)
+    return Ending(answers, command, survivors, attempt(sandbox.destroy))
 
 
-def _succeed(trial: Trial, *lives: Future[Life]) -> None:
-    """As many new ones as have expired, all held at once: a pool may hand those out in any order."""
-    if not all(each.result().ended for each in lives):
+def _succeed(trial: Trial, used: Life, watched: Life, neighbour: Sandbox) -> None:
+    """As many new ones as have expired, all held at once: a pool may hand those out in any order.
+
+    An expired sandbox may count against a quota until it is destroyed. So only the used one, which a destroy might
+    wipe, is kept beside the new ones.
+    """
+    if not (used.ended and watched.ended):
         raise NotTested("the sandboxes did not expire")
+    attempt(lambda: together([lambda: destroy(trial, watched.sandbox), lambda: destroy(trial, neighbour)]))
     if (made := attempt(lambda: together([lambda: fresh(trial)] * _SHORT_LIVED))).error:
         raise NotTested(f"no sandboxes could be created in their place: {made}")
 
 
 def _let_expire(trial: Trial, seconds: int) -> Expiry:
     lifetime = short_lifetime(trial, seconds)
+    marks: Marks = []
     neighbour = in_background(lambda: fresh(trial))
-    used = in_background(lambda: _use(trial, lifetime))
+    used = in_background(lambda: _use(trial, lifetime, marks))
     watched = in_background(lambda: follow(trial, _create_online(trial, lifetime), says_ended))
-    busy = in_background(lambda: _keep_busy(trial, lifetime))
+    busy = in_background(lambda: _keep_busy(trial, lifetime, marks))
     together([used.exception, watched.exception])
     harm = settled(lambda: harm_to(trial, neighbour.result()))
-    busy.exception()
-    return Expiry(used, watched, busy, harm, settled(lambda: _succeed(trial, used, watched)))
+
+    def succeed() -> None:
+        busy.result()  # that one is destroyed by then
+        _succeed(trial, used.result(), watched.result(), neighbour.result().sandbox)
+
+    return Expiry(used, watched, busy, harm, marks, settled(succeed))
 
 
 @given(parsers.parse("sandboxes that were created with a lifetime of {seconds:d} seconds"), target_fixture="expiry")
@@ -178,12 +191,14 @@ def short_lived_sandboxes(trial: Trial, seconds: int) -> Expiry:
 
 @given("one of them was busy when its time was up", target_fixture="ending")
 def the_busy_one(expiry: Expiry) -> Ending:
-    return expiry.busy.result().ending
+    return expiry.busy.result()
 
 
-@given("one of them left a trace wherever it could write", target_fixture="marked")
-def the_marked_one(expiry: Expiry) -> Marked:
-    return expiry.busy.result().marked.result()
+@given("those that ran commands left a trace wherever they could write", target_fixture="marked")
+def the_marked_ones(expiry: Expiry) -> list[Marked]:
+    if marked := [each.result() for each in expiry.marks if not each.exception()]:
+        return marked
+    raise NotTested("none of them got as far as leaving a trace")
 
 
 @given("as many new sandboxes were created once they had expired")
@@ -192,9 +207,9 @@ def the_successors(expiry: Expiry) -> None:
 
 
 @then("no new sandbox of this run has found one of those traces")
-def expired_one_is_wiped(trial: Trial, marked: Marked) -> None:
-    found = [each for each in traces_of(trial).in_new_sandboxes if marked.name in each.name]
-    expect_none(found, [each.place for each in found], "the expired sandbox")
+def expired_one_is_wiped(trial: Trial, marked: list[Marked]) -> None:
+    found = [each for each in traces_of(trial).in_new_sandboxes if any(old.name in each.name for old in marked)]
+    expect_none(found, [each.place for each in found], "an expired sandbox")
 
 
 @then("one that is written to, read and sent commands all the while ends on time")
