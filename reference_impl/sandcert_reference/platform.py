@@ -1,7 +1,9 @@
 """The reference platform as one object, with an attribute for each topic of the contract."""
 
+import importlib
 import os
 import time
+from collections.abc import Collection
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -14,6 +16,12 @@ from sandcert_reference import fleet, governance, tasks
 from sandcert_reference.site import Service, Site
 
 _AREAS = (tasks, fleet, governance)
+
+
+def load_ahead(wanted_topics: Collection[str]) -> None:
+    """Test machines use the MCP SDK in this process. Loaded beside busy threads, it could outlast a call's deadline."""
+    if "personal_mcp" in wanted_topics:
+        importlib.import_module("mcp")
 
 
 class ClockHook(Service):

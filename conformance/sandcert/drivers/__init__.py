@@ -4,7 +4,7 @@ A sandbox driver's module has `provider(argument)`. A platform driver's has `pla
 """
 
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -15,6 +15,8 @@ from sandcert.contract.sandbox import Provider
 
 if TYPE_CHECKING:  # `run --help` lists the drivers, and should not wait for pydantic
     from sandcert.settings import Settings
+
+_REFERENCE = "sandcert_reference.platform"
 
 # The module for each name, and how its target is written.
 SANDBOX_DRIVERS = {
@@ -55,11 +57,14 @@ def open_sandbox(target: str | None) -> Provider:
 
 def open_platform(target: str | None, folder: Path, provider: Callable[[], Provider]) -> object:
     if target is None:
-        return importlib.import_module("sandcert_reference.platform").ReferencePlatform(
-            folder, provider(), testing=True
-        )
+        return importlib.import_module(_REFERENCE).ReferencePlatform(folder, provider(), testing=True)
     driver, argument = _driver(target, PLATFORM_DRIVERS, "platform")
     return driver.platform(argument, Context(target, folder, provider))
+
+
+def load_reference_ahead(topics: Collection[str]) -> None:
+    """Import now what the reference platform would otherwise import within a call to one of these topics."""
+    importlib.import_module(_REFERENCE).load_ahead(topics)
 
 
 def open_evidence(settings: "Settings", folder: Path) -> Any:

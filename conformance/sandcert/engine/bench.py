@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Self
 
+from sandcert import drivers
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.platform import topics
 from sandcert.engine.checks import show
@@ -71,6 +72,9 @@ class Bench:
 
     def open(self, requirements: Sequence[Requirement]) -> None:
         self.targets.open({each.kind for each in requirements} - self.targets.by_kind.keys())
+        needed = {name for each in requirements if each.kind == "platform" for name in each.needs}
+        if needed and not self.settings.platform:
+            drivers.load_reference_ahead(needed)
 
     def start(self, requirements: Iterable[Requirement]) -> None:
         waiting = [each for each in requirements if each.id not in self._started]

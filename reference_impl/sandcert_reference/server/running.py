@@ -1,7 +1,6 @@
 """A server's life, from taking its port to leaving nothing behind."""
 
 import contextlib
-import importlib
 import signal
 import socket
 import tempfile
@@ -12,9 +11,10 @@ from pathlib import Path
 import uvicorn
 
 from sandcert.contract.errors import UsageError
+from sandcert.contract.platform import topics
 from sandcert.contract.platform.wire import TOKEN_VARIABLE
 from sandcert.contract.sandbox import Provider
-from sandcert_reference.platform import ReferencePlatform
+from sandcert_reference.platform import ReferencePlatform, load_ahead
 from sandcert_reference.server.app import application
 from sandcert_reference.server.credentials import E2B_VARIABLE, credential
 
@@ -61,8 +61,7 @@ def _run(options: Options, provider_in: ProviderIn, say: Callable[[str], None], 
     token, key = (credential(folder, variable, lines.append) for variable in (TOKEN_VARIABLE, E2B_VARIABLE))
     app = application(platform, token, key)
     if options.testing:
-        # Test machines need it in this process. Loaded beside busy threads, it could outlast a call's deadline.
-        importlib.import_module("mcp")
+        load_ahead(topics())
     say("\n".join(lines))
     if options.demo:
         from sandcert_reference.console.demo import demo
