@@ -13,7 +13,7 @@ from sandcert.engine.bench import Bench
 from sandcert.engine.catalogue import catalogue, pick
 from sandcert.settings import Settings
 with Bench(Settings(reference=True)) as bench:
-    bench.open(pick(catalogue(["governance"]), sys.argv[1:]))
+    bench.targets.open(pick(catalogue(["governance"]), sys.argv[1:]))
     print("mcp" in sys.modules)
 """
 

@@ -18,7 +18,7 @@ def run(*only, fault=None, **options):
     requirements = catalogue.pick(catalogue.of_profile("tasks"), only)
     settings = Settings(**options, reference="sandbox" not in options and "platform" not in options)
     with Bench(settings, *([faults("tasks")[fault].apply] if fault else [])) as bench:
-        bench.open(requirements)
+        bench.targets.open(requirements)
         bench.start(requirements)
         return {each.id: bench.result(each) for each in requirements}
 

@@ -5,11 +5,10 @@ import math
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from typing import Self
 
-from sandcert import drivers
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.platform import topics
 from sandcert.engine.checks import show
@@ -70,15 +69,9 @@ class Bench:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def open(self, requirements: Sequence[Requirement]) -> None:
-        self.targets.open({each.kind for each in requirements} - self.targets.by_kind.keys())
-        needed = {name for each in requirements if each.kind == "platform" for name in each.needs}
-        if needed and not self.settings.platform:
-            drivers.load_reference_ahead(needed)
-
     def start(self, requirements: Iterable[Requirement]) -> None:
         waiting = [each for each in requirements if each.id not in self._started]
-        self.open(waiting)
+        self.targets.open(waiting)
         for profile in {each.profile for each in waiting}:
             definitions(profile)  # imported here, on one thread
         started = self._schedule.start(each for each in waiting if not self._hindrance(each))

@@ -46,7 +46,7 @@ class Conductor:
         self._started = datetime.now(UTC)
 
     def open(self) -> None:
-        self.runner.bench.open(self.plan.selected)
+        self.runner.bench.targets.open(self.plan.selected)
 
     def close(self) -> None:
         self.runner.bench.close()

@@ -20,7 +20,7 @@ from sandcert.contract.sandbox import Provider
 from sandcert.engine.checks import show
 from sandcert.engine.guard import CLEAN_UP_PATIENCE, Guard, in_background
 from sandcert.engine.launcher import canary_variables
-from sandcert.engine.requirement import Kind
+from sandcert.engine.requirement import Kind, Requirement
 from sandcert.engine.sandboxes import Sandboxes
 from sandcert.reading import describe
 from sandcert.report.model import TargetInfo
@@ -94,8 +94,10 @@ class Targets:
         self._settings, self._guard, self._fault = settings, guard, fault
         self._stack = contextlib.ExitStack()
 
-    def open(self, kinds: Collection[Kind]) -> None:
+    def open(self, requirements: Collection[Requirement]) -> None:
+        """Those that the requirements need, unless they are open already."""
         settings = self._settings
+        kinds = {each.kind for each in requirements} - self.by_kind.keys()
         canary_variables()
         if "sandbox" in kinds or ("platform" in kinds and settings.sandbox and "sandbox" not in self.by_kind):
             with self._opening("sandbox", settings.sandbox) as target:
@@ -111,6 +113,9 @@ class Targets:
         if "evidence" in kinds:
             with self._opening("evidence", str(settings.evidence or "")) as target:
                 target.system = self._fault(drivers.open_evidence(settings, target.folder))
+        topics = {name for each in requirements if each.kind == "platform" for name in each.needs}
+        if topics and not settings.platform:
+            drivers.load_reference_ahead(topics)
 
     def close(self) -> None:
         self._stack.close()
