@@ -19,9 +19,11 @@ WAITING = ": >up; until [ -e go ]; do sleep 0.02; done"
 def start(tmp_path, request):
     """Starts a command behind a locked file and a locked folder, and gives its future."""
     need_namespaces()
-    (tmp_path / "netrc").write_text("old")
+    (tmp_path / "app").mkdir()
+    for name in ("netrc", "app/token"):
+        (tmp_path / name).write_text("old")
     shells = Shells(place := Place(Home(tmp_path), tmp_path, tmp_path if request.param == "confined" else None))
-    mounts = Confinement(place).mounts([str(tmp_path / "netrc"), str(tmp_path / "ssh")])
+    mounts = Confinement(place).mounts([str(tmp_path / name) for name in ("netrc", "ssh", "app/token")])
 
     def start(command):
         running = pool.submit(shells.run, mounts, command, str(tmp_path), 20)
@@ -49,6 +51,12 @@ def test_a_command_ends_when_a_lock_is_replaced_from_outside(start, tmp_path, ch
     change(tmp_path)
     assert running.result().exit_code == 137
     assert b"a locked path was replaced" in running.result().stderr
+
+
+def test_a_command_cannot_hide_a_lock_from_the_watch_by_closing_a_folder_above_it(start, tmp_path):
+    running = start(": >up; mkdir app/in; cd app/in; chmod 000 ..; sleep 10")
+    assert running.result().exit_code == 137
+    (tmp_path / "app").chmod(0o700)
 
 
 def test_a_change_within_a_lock_ends_nothing(start, tmp_path):

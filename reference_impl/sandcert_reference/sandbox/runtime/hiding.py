@@ -32,6 +32,7 @@ def run(
     _hide([(action, os.fsdecode(path)) for action, path in plan])
     covers = {path: os.stat(path) for action, path in plan if action.startswith("cover")}
     linux.drop_capabilities()  # so that the program can undo none of it
+    out_of_reach = {path for path in covers if not os.path.exists(path)}
     os.chdir(cwd)
     started = spawn(program[0], program, environment, streams)
     wire.send(caller, "ok")
@@ -40,26 +41,27 @@ def run(
         os.close(stream)
     signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])  # so that it is kept until it is waited for
     while (ended := os.waitpid(-1, os.WNOHANG))[0] != started:
-        _end_if_uncovered(covers, streams[2:])
+        _end_if_uncovered(covers, out_of_reach, streams[2:])
         if not ended[0]:
             signal.sigtimedwait([signal.SIGCHLD], _LOOK_EVERY)
     os._exit(processes.exit_code(ended[1]))
 
 
-def _end_if_uncovered(covers: dict[bytes, os.stat_result], errors: Sequence[int]) -> None:
+def _end_if_uncovered(covers: dict[bytes, os.stat_result], out_of_reach: set[bytes], errors: Sequence[int]) -> None:
     """Linux takes a cover off when a program outside replaces, moves or removes what is under it."""
     for path, cover in covers.items():
         try:
             if os.path.samestat(os.stat(path), cover):
                 continue
-        except PermissionError:  # then the program cannot get there either
-            continue
+        except PermissionError:
+            if path in out_of_reach:  # a folder that is closed only later may have the program inside it
+                continue
         except OSError:
             pass
         processes.signal_all(signal.SIGKILL)
         for stream in errors:
             with contextlib.suppress(OSError):
-                os.write(stream, b"\nended, since a locked path was replaced or removed: %s\n" % path)
+                os.write(stream, b"\nended, since a locked path was replaced, removed or closed off: %s\n" % path)
         os._exit(128 + signal.SIGKILL)
 
 
