@@ -2,6 +2,8 @@
 
 import contextlib
 import math
+import os
+import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -16,10 +18,16 @@ T = TypeVar("T")
 _HANDLE_METHODS = ("run", "create", "kill", "receive")
 _SIGN_OF_LIFE = 5.0
 CLEAN_UP_PATIENCE = 20.0
+_Inbox = queue.SimpleQueue[Callable[[], None]]
+_idle: list[_Inbox] = []
+os.register_at_fork(after_in_child=_idle.clear)
 
 
 def in_background(call: Callable[[], T]) -> Future[T]:
-    """On a daemon thread, since a call that hangs must not keep the process alive."""
+    """On a daemon thread, since a call that hangs must not keep the process alive, as it would in an executor.
+
+    An idle thread is used again: starting one for each call costs a run a tenth of its time.
+    """
     future: Future[T] = Future()
 
     def work() -> None:
@@ -28,8 +36,19 @@ def in_background(call: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=work, daemon=True).start()
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = _Inbox()
+        threading.Thread(target=_serve, args=[inbox], daemon=True).start()
+    inbox.put(work)
     return future
+
+
+def _serve(inbox: _Inbox) -> None:
+    while True:
+        inbox.get()()
+        _idle.append(inbox)
 
 
 def wait_for_any(*futures: Future[Any], limit: float = math.inf) -> None:
