@@ -152,3 +152,17 @@ Feature: Dedicated sandboxes
     And the team's sandbox is "offline"
     When Ada asks for a ticket for the team's sandbox
     Then it is refused as "slot_taken"
+
+  @DEDICATED-012 @MUST @witness:strangers-get-tickets-for-personal-slots
+  Scenario: No colleague and no other organisation gets a ticket for an employee's slot
+    The call takes any sandbox's id. With the ticket, a stranger's machine would be given that employee's work.
+    Given an organisation with Alice, Bob and the admin Ada
+    And another organisation with the admin Eva
+    And Ada creates the team's sandbox
+    And Ada asks for a ticket for the team's sandbox
+    And Alice asks for a ticket
+    When Bob asks for a ticket for Alice's sandbox
+    Then it is refused as "not_found, forbidden or invalid"
+    When Eva asks for a ticket for Alice's sandbox
+    Then it is refused as "not_found, forbidden or invalid"
+    And Alice's sandbox is "pending", with no machine

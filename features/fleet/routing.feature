@@ -99,6 +99,7 @@ Feature: Routing
     Then Alice's calls for the team's sandbox are refused as "revoked, offline or not_found"
 
   @ROUTE-008 @MUST @needs:enrollment @needs:heartbeats @needs:dedicated @witness:orchestrator-names-any-sandbox
+  @witness:admins-orchestrator-names-a-colleague
   Scenario: An orchestrator can name only a dedicated sandbox of its own organisation
     Otherwise a line of configuration opens a colleague's computer, or another company's.
     Given an organisation with Alice, Bob and the admin Ada
@@ -108,6 +109,8 @@ Feature: Routing
     Then Eve's calls for the team's sandbox are refused as "not_found or forbidden"
     And Eva's calls for the team's sandbox are refused as "not_found or forbidden"
     And Bob's calls for Alice's sandbox are refused as "not_found, forbidden or invalid"
+    And Ada's calls for Alice's sandbox are refused as "not_found, forbidden or invalid"
+    And Eva's calls for Alice's sandbox are refused as "not_found, forbidden or invalid"
     And Bob's calls for a sandbox that does not exist are refused as "not_found"
 
   @ROUTE-009 @MUST @witness:direct-mode-needs-sandbox

@@ -3,6 +3,9 @@
 `actor` is the id of the user on whose behalf a call is made. Every call on a machine may be refused with
 `not_found` (no such sandbox, or another organisation's), `forbidden` (not the actor's to use), `offline`,
 `revoked`, `disabled` (the organisation's switch is off) or `unlicensed`. The machine's gate refuses with `denied`.
+
+These checks bind commands, file calls and the opening of a terminal alike, on dedicated machines too: each needs the
+switch on and the licence of the machine's mode. Switching off also stops open terminals, as soon as revoking would.
 """
 
 from datetime import datetime
@@ -71,7 +74,7 @@ class Machines(Protocol):
         """The ids of the sandboxes that the actor is shown."""
 
     def delete(self, actor: str, sandbox_id: str) -> None:
-        """Take the sandbox out of service for good. Refusals: `not_found`, `forbidden`."""
+        """Take the sandbox out of service for good, as its owner or an admin. Refusals: `not_found`, `forbidden`."""
 
 
 class TerminalOutput(Record):

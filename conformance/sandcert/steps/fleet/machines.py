@@ -5,11 +5,12 @@ import shlex
 from collections.abc import Callable
 
 from sandcert.contract.errors import Refused
-from sandcert.contract.platform.machines import MachineLab, Machines, MachineSetup
+from sandcert.contract.platform.machines import MachineLab, Machines, MachineSetup, Terminals
 from sandcert.engine.checks import Mismatch, attempt, expect, expect_equal
 from sandcert.engine.guard import together
+from sandcert.steps.fleet.dedicated import asks_for, creates
 from sandcert.steps.fleet.people import words
-from sandcert.steps.fleet.world import Fleet, act, fact
+from sandcert.steps.fleet.world import TEAM, Fleet, act, fact
 
 _READERS = 5
 """For each user. Few enough for a platform that caps a machine's calls."""
@@ -32,14 +33,32 @@ def _writing(fleet: Fleet, holder: str, name: str) -> str:
     return f"echo > {name}; echo > {shlex.quote(f'{fleet.machines[holder].folder}/work/{name}')}"
 
 
+def open_terminal(fleet: Fleet, user: str, holder: str) -> str:
+    terminals = fleet.trial.topic(Terminals)
+    opened = terminals.open(fleet.id_of(user), machine_of(fleet, holder))
+    fleet.trial.cleanup.callback(attempt, lambda: terminals.close(fleet.id_of(user), opened))
+    return opened
+
+
+def _attach(fleet: Fleet, user: str, holder: str, ticket: str | None = None) -> None:
+    lab, setup = fleet.trial.topic(MachineLab), MachineSetup(files={"work/marker": holder.encode()}, mode="off")
+    fleet.machines[holder] = machine = lab.attach(fleet.id_of(user), setup, ticket)
+    fleet.trial.cleanup.callback(lab.remove, machine.sandbox_id)
+    if machine.sandbox_id not in fleet.trial.sandbox_ids:
+        fleet.trial.sandbox_ids.append(machine.sandbox_id)
+    expect_equal(_read_marker(fleet, user, holder), holder.encode(), "the marker")
+
+
 @act("<user> has an attached machine")
 def attaches(fleet: Fleet, user: str) -> None:
-    lab = fleet.trial.topic(MachineLab)
-    machine = lab.attach(fleet.id_of(user), MachineSetup(files={"work/marker": user.encode()}, mode="off"))
-    fleet.trial.cleanup.callback(lab.remove, machine.sandbox_id)
-    fleet.trial.sandbox_ids.append(machine.sandbox_id)
-    fleet.machines[user] = machine
-    expect_equal(_read_marker(fleet, user, user), user.encode(), "the marker")
+    _attach(fleet, user, user)
+
+
+@act("<user> has attached the team's machine")
+def attaches_dedicated(fleet: Fleet, user: str) -> None:
+    creates(fleet, user)
+    asks_for(fleet, user, TEAM)
+    _attach(fleet, user, TEAM, fleet.ticket(TEAM))
 
 
 @act("<user>'s agent is killed")
@@ -129,6 +148,7 @@ def all_refused(fleet: Fleet, user: str, holder: str, causes: str, datatable: li
         "write a file": lambda: machines.write(*on, "ran", b"\n"),
         "list the files": lambda: machines.list_files(*on, "."),
         "delete a file": lambda: machines.delete_file(*on, "marker"),
+        "open a terminal": lambda: open_terminal(fleet, user, holder),
         "ask its status": lambda: machines.status(*on),
         "delete it": lambda: machines.delete(*on),
     }

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sandcert.contract.platform.machines import Terminals
 from sandcert.engine.checks import attempt, expect
 from sandcert.engine.trial import Trial
-from sandcert.steps.fleet.machines import machine_of, on_disk
+from sandcert.steps.fleet.machines import on_disk, open_terminal
 from sandcert.steps.fleet.world import Fleet, act, fact
 
 _START_UP = 30.0
@@ -32,13 +32,11 @@ def _type(fleet: Fleet, user: str, line: str) -> None:
     fleet.trial.topic(Terminals).send(fleet.id_of(user), fleet.terminals[user], f"{line}\n".encode())
 
 
-def _open(fleet: Fleet, user: str, line: str) -> None:
+def _open(fleet: Fleet, user: str, holder: str, line: str) -> None:
     """`line` adds to the file `ticks`."""
-    terminals = fleet.trial.topic(Terminals)
-    fleet.terminals[user] = opened = terminals.open(fleet.id_of(user), machine_of(fleet, user))
-    fleet.trial.cleanup.callback(attempt, lambda: terminals.close(fleet.id_of(user), opened))
+    fleet.terminals[user] = open_terminal(fleet, user, holder)
     _type(fleet, user, line)
-    expect(fleet.trial.eventually(lambda: on_disk(fleet, user, "ticks"), _START_UP), "the command to run", "no sign")
+    expect(fleet.trial.eventually(lambda: on_disk(fleet, holder, "ticks"), _START_UP), "the command to run", "no sign")
 
 
 def _delay(fleet: Fleet) -> float:
@@ -47,13 +45,18 @@ def _delay(fleet: Fleet) -> float:
 
 @act("<user> has an open terminal, in which commands run")
 def has_terminal(fleet: Fleet, user: str) -> None:
-    _open(fleet, user, "echo >> ticks")
+    has_terminal_on(fleet, user, user)
+
+
+@act("<user> has an open terminal on <holder>'s machine, in which commands run")
+def has_terminal_on(fleet: Fleet, user: str, holder: str) -> None:
+    _open(fleet, user, holder, "echo >> ticks")
 
 
 @act("<user> has an open terminal, in which a loop keeps adding to a file")
 def has_loop(fleet: Fleet, user: str) -> None:
     # It ends by itself, should the platform leave it running.
-    _open(fleet, user, 'while [ -f marker ] && [ "$((n += 1))" -lt 3000 ]; do echo >> ticks; sleep 0.1; done')
+    _open(fleet, user, user, 'while [ -f marker ] && [ "$((n += 1))" -lt 3000 ]; do echo >> ticks; sleep 0.1; done')
 
 
 @fact("in time, <user>'s terminal is closed or refuses input")
