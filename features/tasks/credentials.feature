@@ -21,13 +21,17 @@ Feature: Credentials
     Then the output is "0{LF}"
 
   @CRED-002 @MUST @needs:sessions @sandboxes:1 @witness:an-error-skips-revocation
-  Scenario: A value is revoked when its sandbox dies under the command
+  @witness:a-lease-replaces-a-dead-sandbox
+  Scenario: A value is revoked when its sandbox dies under the command, and reaches no other
     The path that raises an error is the one that skips the clean-up.
     Given a running task with:
       | credentials | NPM_TOKEN from "registry" |
     When its sandbox is destroyed while a command with NPM_TOKEN sleeps
     And the session is resumed
     Then no lease of the task is open
+    When its sandbox is destroyed
+    And its sandbox runs with NPM_TOKEN: true
+    Then it is refused with "environment_gone"
 
   @CRED-003 @MUST @needs:sessions @sandboxes:1 @witness:the-lookup-token-is-logged @witness:only-output-is-masked
   Scenario: Neither a value nor the token that looks it up is in any record
@@ -124,3 +128,21 @@ Feature: Credentials
     When the platform crashes and restarts while a command with NPM_TOKEN sleeps
     And its sandbox is destroyed
     Then no lease of the task is open
+
+  @CRED-011 @MUST @witness:later-manifests-take-values
+  Scenario: A later input manifest holds no value either
+    It is kept and copied just as the first one is.
+    Given a task
+    When its input manifest is replaced with:
+      | inputs       | "app.py"                           |
+      | input source | "https://ci:{secret}@git.invalid/" |
+    Then it is refused with "holds_secret"
+    And the record lists the inputs as they were given
+
+  @CRED-012 @MUST @needs:mac @needs:stand_in_mac @witness:the-build-log-is-not-masked
+  Scenario: A secret in the Mac's build log is not kept
+    A tool that fails prints its command line, and that log is the one that gets passed round.
+    Given a task for a developer-id signature
+    And the inputs alone are submitted to the Mac
+    When the Mac's build fails with the log "error: login --password {secret}"
+    Then neither the secret nor its token is in the build's result, or in the task's events, record or export

@@ -85,9 +85,9 @@ Feature: Drills
     The patch is still good, and the log is what its owner needs first.
     Given a task for a developer-id signature whose approved patch waits for the Mac
     When the Mac's build fails with the log "error: no such module"
-    Then the operator "night rota" takes over, because of mac_build_failed
+    Then the build log on record is "error: no such module"
+    And the operator "night rota" takes over, because of mac_build_failed
     And "fix.patch" still exists, and nothing must be made again
-    And the build log on record is "error: no such module"
 
   @DRILL-007 @MUST @L7 @needs:sessions @sandboxes:1 @witness:clean-up-hides-the-cause
   Scenario: Cleaning up after a failure does not hide its cause
@@ -122,3 +122,54 @@ Feature: Drills
     And the platform's time is under control
     When its sandbox expires behind the platform's back
     Then the operator "night rota" takes over, because of sandbox_expired
+
+  @DRILL-011 @MUST @L7 @needs:sessions @sandboxes:1 @witness:a-file-that-is-not-collected-tells-nobody
+  Scenario: A file cannot be collected
+    Collecting succeeds as a whole, so not even its caller gets a refusal.
+    Given a running task with:
+      | returns    | "fix.patch", "build.log" |
+      | size limit | 10                       |
+    And its sandbox runs: printf 12345678901 > fix.patch; printf log > build.log
+    When the files are collected
+    Then the operator "night rota" takes over, because of return_failed
+    And "build.log" still exists, and "fix.patch" must be made again
+
+  @DRILL-012 @MUST @L7 @witness:a-failed-verification-tells-nobody
+  Scenario: A file arrives whole, and fails its verification
+    Its sender was told that it had arrived.
+    Given a task that must return "out.tar"
+    When "out.tar" is returned with the members file ".git/config"
+    Then it is refused with "git_internals"
+    And the operator "night rota" takes over, because of return_failed
+    And nothing still exists, and "out.tar" must be made again
+
+  @DRILL-013 @MUST @needs:sessions @needs:storage_faults @sandboxes:1 @witness:a-broken-transfer-tells-nobody
+  Scenario: A file is damaged while it is collected
+    The only good copy will end with the sandbox.
+    Given a running task that must return "fix.patch"
+    And its sandbox runs: printf diff > fix.patch
+    And files from its sandbox arrive cut short
+    When the files are collected
+    Then the operator "night rota" takes over, because of return_failed
+    And nothing still exists, and "fix.patch" must be made again
+
+  @DRILL-014 @MUST @needs:storage_faults @witness:a-full-store-tells-nobody
+  Scenario: The store is full
+    No sender can put that right.
+    Given a task that must return "fix.patch"
+    And the store is full
+    When "fix.patch" is returned holding "diff"
+    Then it is refused with "store_failed"
+    And the operator "night rota" takes over, because of return_failed
+    And nothing still exists, and "fix.patch" must be made again
+
+  @DRILL-015 @MUST @needs:storage_faults @witness:damage-in-the-store-tells-nobody
+  Scenario: A staged file is found damaged
+    Until then everybody took it for safe.
+    Given a task that must return "fix.patch"
+    And "fix.patch" is returned holding "good"
+    And the stored bytes of "fix.patch" are changed to "evil"
+    When "fix.patch" is verified by the platform
+    Then it is refused with "corrupted"
+    And the operator "night rota" takes over, because of return_failed
+    And nothing still exists, and "fix.patch" must be made again

@@ -102,7 +102,8 @@ Feature: The four fixed fields
     Then it is refused with "task_exists"
     And "fix.patch" is expected
 
-  @FIELD-009 @MUST @witness:persistent-tasks-get-sandboxes @needs:sessions @sandboxes:1
+  @FIELD-009 @MUST @witness:persistent-tasks-get-sandboxes @witness:resuming-ignores-the-class
+  @needs:sessions @sandboxes:1
   Scenario: A persistent task is given no sandbox
     Continuous state that enters a sandbox ends with it.
     Given a task with:
@@ -110,6 +111,8 @@ Feature: The four fixed fields
     When the task is started
     Then it is refused with "not_discardable"
     And the task has no sandbox
+    When the session is resumed, if the platform will
+    Then the task has no sandbox
 
   @FIELD-010 @MUST @L3 @needs:artifacts @witness:the-approver-is-not-recorded
   Scenario: The control plane records inputs, outputs, the approver and the reason for a failure
@@ -124,3 +127,41 @@ Feature: The four fixed fields
     And "fix.patch" is persisted holding "diff"
     And the record shows that "Grace" approved "fix.patch" holding "diff"
     And the reason for the handoff mentions "the tests do not pass"
+
+  @FIELD-011 @MUST @L3 @needs:sessions @sandboxes:1 @witness:resuming-uploads-changed-inputs
+  Scenario: A changed file does not enter the sandbox of a resumed session either
+    People go on working while a task waits. A platform that kept the listed bytes may use those.
+    Given a running task with:
+      | inputs | "src/app.py" |
+    And its sandbox is destroyed
+    And a person changes "src/app.py" to "v2" in the workspace
+    When the session is resumed, if the platform will
+    Then either it is refused with "input_changed" and has no sandbox, or "src/app.py" holds "v1" in the new one
+
+  @FIELD-012 @MUST @L3 @needs:sessions @sandboxes:1 @witness:resuming-uploads-the-first-inputs
+  @witness:resuming-uploads-the-whole-workspace
+  Scenario: The sandbox of a resumed session holds the present inputs, and only those
+    What it returns will carry the present input version.
+    Given a running task with:
+      | inputs | "src/app.py" |
+    And its sandbox is destroyed
+    And a person changes "src/app.py" to "v2" in the workspace
+    When its input manifest is replaced with:
+      | inputs | "src/app.py" |
+    And the session is resumed
+    And its sandbox runs: cat src/app.py; cat notes.txt 2>/dev/null; true
+    Then the output is "v2"
+
+  @FIELD-013 @MUST @witness:later-manifests-are-trusted
+  Scenario: A later input manifest is checked like the first
+    Otherwise a task is created with a harmless one, and given the real one afterwards.
+    Given a task with:
+      | inputs | "src/app.py" |
+    When its input manifest is replaced with:
+      | inputs | "../app.py" |
+    Then it is refused with "path_escapes"
+    When its input manifest is replaced with:
+      | inputs       | "notes.txt" |
+      | input source | ""          |
+    Then it is refused with "no_source"
+    And the record lists the inputs as they were given

@@ -36,23 +36,29 @@ Feature: The Mac
     Then the Mac is given only "good.patch" holding "good"
 
   @MAC-003 @MUST @witness:ad-hoc-passes-for-signed @witness:the-team-is-not-compared @witness:any-kind-of-certificate-will-do
+  @witness:the-app-store-takes-any-certificate @witness:only-developer-id-has-a-team
+  @witness:ad-hoc-passes-for-development @witness:a-refused-signature-tells-nobody
   Scenario Outline: A product that the expected team did not sign, in the expected way, is refused
     Anyone can sign ad hoc, write a Team ID into a signature, or make an authority of their own.
-    Given a task for a developer-id signature whose approved patch waits for the Mac
+    Given a task for a <kind> signature whose approved patch waits for the Mac
     When the Mac returns the product "<product>"
     Then the build is refused with "bad_signature"
     And the task cannot be completed, since it is not signed
+    And the operator "night rota" takes over, because of mac_build_failed
 
     Examples:
-      | product      |
-      | unsigned     |
-      | ad-hoc       |
-      | other-team   |
-      | claimed-team |
-      | wrong-kind   |
-      | untrusted    |
+      | kind         | product      |
+      | developer-id | unsigned     |
+      | developer-id | ad-hoc       |
+      | developer-id | other-team   |
+      | developer-id | claimed-team |
+      | developer-id | wrong-kind   |
+      | developer-id | untrusted    |
+      | app-store    | wrong-kind   |
+      | app-store    | other-team   |
+      | development  | ad-hoc       |
 
-  @MAC-004 @MUST @witness:pages-are-not-hashed-again
+  @MAC-004 @MUST @witness:pages-are-not-hashed-again @witness:resources-are-not-hashed-again
   Scenario Outline: A product that was changed after signing is refused
     It still carries a good certificate, and no Mac will launch it.
     Given a task for a developer-id signature whose approved patch waits for the Mac
@@ -60,9 +66,10 @@ Feature: The Mac
     Then the build is refused with "bad_signature"
 
     Examples:
-      | product  |
-      | modified |
-      | appended |
+      | product               |
+      | modified              |
+      | appended              |
+      | app-resource-modified |
 
   @MAC-005 @MUST @witness:only-the-native-slice-is-checked
   Scenario Outline: Every slice of a universal binary must verify
@@ -92,12 +99,14 @@ Feature: The Mac
       | app-helper-ad-hoc |
 
   @MAC-007 @MUST @witness:linux-passes-for-a-mac @witness:a-good-signature-is-enough
+  @witness:a-result-of-other-work-tells-nobody
   Scenario Outline: A well-signed product counts only from a known Mac, for this task and input version
     Last week's release has a perfect signature too.
     Given a task for a developer-id signature whose approved patch waits for the Mac
     When a well-signed product comes back, but <flaw>
     Then the build is refused with "<cause>"
     And the task cannot be completed, since it is not signed
+    And the operator "night rota" takes over, because of mac_build_failed
 
     Examples:
       | flaw                                    | cause         |
@@ -165,3 +174,10 @@ Feature: The Mac
     And the task is completed
     When "fix.patch" is returned holding "second thoughts", if the platform will
     Then the task is open again, unless "fix.patch" is still persisted holding "diff"
+
+  @MAC-014 @MUST @witness:distribution-certificates-are-all-one
+  Scenario: A Developer ID certificate does not do for the App Store
+    Both are the team's own and both are for distribution, but the store takes only one of them.
+    Given a task for an app-store signature whose approved patch waits for the Mac
+    When the Mac returns a product that is well signed with a developer-id certificate
+    Then the build is refused with "bad_signature"

@@ -220,3 +220,21 @@ Feature: Approval and merge
     When "fix.patch" is merged into the workspace
     Then it succeeds
     And the only change to the workspace is "fix.patch" holding "diff"
+
+  @MERGE-018 @MUST @L5 @witness:members-never-conflict @witness:members-never-collide-with-the-workspace
+  Scenario Outline: An archive's members do not overwrite a person's work either
+    What a merge writes is the members, and nobody has touched the archive's own path.
+    Given a task with:
+      | inputs  | "app.py"  |
+      | returns | "out.tar" |
+    When "out.tar" is returned with the members file "ok", file "<member>"
+    And a person changes "<path>" to "the person's" in the workspace
+    And the archive is approved and merged
+    Then it is refused with <cause>
+    And the workspace is unchanged
+
+    Examples:
+      | member  | path    | cause                          |
+      | app.py  | app.py  | "conflict"                     |
+      | new.txt | new.txt | "conflict"                     |
+      | new.txt | NEW.txt | "name_collision" or "conflict" |

@@ -5,9 +5,9 @@ Feature: Untrusted paths and archives
   Background:
     Given a workspace with "app.py" holding "v1"
 
-  @PATH-001 @MUST @witness:dots-anywhere-are-refused
+  @PATH-001 @MUST @witness:dots-anywhere-are-refused @witness:unpacking-skips-old-files
   Scenario Outline: An ordinary archive merges
-    Refusing every odd name would pass the rest of this feature.
+    Refusing every odd name would pass the rest of this feature. A member replaces a file that nobody has changed.
     Given a task with:
       | returns    | "<archive>" |
       | size limit | 20000       |
@@ -20,7 +20,7 @@ Feature: Untrusted paths and archives
       | archive | members                                                                        |
       | out.tar | folder ".", folder "./src", file "./src/a.py", file "./src/b.py", file "报告.txt" |
       | out.tar | file "a..b", file "..a", file ".gitignore", file ".github/ci.yml", file "x.git/y" |
-      | out.tgz | file "a/x" of 10000 bytes, file "b/x" of 10000 bytes                           |
+      | out.tgz | file "a/x" of 10000 bytes, file "b/x" of 9999 bytes, file "app.py" of 1 bytes   |
 
   @PATH-002 @MUST @L5 @witness:archives-climb-out
   Scenario Outline: A member that leads out of the workspace is refused

@@ -4,8 +4,8 @@ Feature: Tools and side effects
   Background:
     Given a workspace with "app.py" holding "v1{LF}"
 
-  @PERMIT-001 @MUST @needs:tools @needs:sessions @witness:one-tool-grants-all
-  Scenario Outline: Each tool is granted separately
+  @PERMIT-001 @MUST @needs:tools @needs:sessions @witness:one-tool-grants-all @witness:a-tool-replaces-a-dead-sandbox
+  Scenario Outline: Each tool is granted separately, and ends with the sandbox
     A task that may read a file has no business running one.
     Given a running task with:
       | inputs | "app.py" |
@@ -13,6 +13,9 @@ Feature: Tools and side effects
     When the tool <tool> is used on "<argument>"
     Then the output mentions "<output>"
     And each of these tools is refused with "tool_not_granted": <others>
+    When its sandbox is destroyed
+    And the tool <tool> is used on "<argument>"
+    Then it is refused with "environment_gone"
 
     Examples:
       | tool       | argument   | output | others                                       |
@@ -72,6 +75,7 @@ Feature: Tools and side effects
     Then it succeeds
 
   @PERMIT-005 @MUST @L4 @needs:effects @sandboxes:0 @witness:the-agent-confirms-itself
+  @witness:the-agent-confirms-in-capitals
   Scenario Outline: Only a person can confirm a side effect
     An agent that can confirm its own actions needs no confirmation.
     Given a task with:
@@ -83,6 +87,7 @@ Feature: Tools and side effects
     Examples:
       | who     | cause         |
       | Builder | self_approval |
+      | BUILDER | self_approval |
       |         | no_approver   |
 
   @PERMIT-006 @MUST @L4 @needs:effects @sandboxes:0 @witness:permits-last-a-day

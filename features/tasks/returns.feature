@@ -55,19 +55,21 @@ Feature: Returning files
       | a byte is added       | "corrupted" |
 
   @RETURN-004 @MUST @L2 @needs:sessions @needs:storage_faults @sandboxes:1 @witness:whatever-arrives-is-hashed
-  Scenario Outline: A file that is damaged on its way out of the sandbox is not persisted
+  @witness:collecting-into-a-full-store-succeeds
+  Scenario Outline: A file that is damaged or dropped on its way out of the sandbox is not persisted
     Hashing only what arrived gives a perfect record of the wrong bytes.
     Given a running task that must return "fix.patch"
     And its sandbox runs: printf 'a whole patch' > fix.patch
-    And files from its sandbox arrive <damage>
+    And <trouble>
     When the files are collected
     Then "fix.patch" is failed
     And "fix.patch" is not persisted
 
     Examples:
-      | damage             |
-      | cut short          |
-      | with a flipped bit |
+      | trouble                                          |
+      | files from its sandbox arrive cut short          |
+      | files from its sandbox arrive with a flipped bit |
+      | the store is full                                |
 
   @RETURN-005 @MUST @L2 @needs:storage_faults @witness:a-full-store-reports-success
   Scenario: A file that the store did not keep is not persisted

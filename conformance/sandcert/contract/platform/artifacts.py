@@ -20,7 +20,11 @@ class Delivery(Record):
 
 @topic("artifacts")
 class Artifacts(Protocol):
-    """An operation on a path that the task does not expect is refused with `not_listed`."""
+    """An operation on a path that the task does not expect is refused with `not_listed`.
+
+    A file that cannot be staged, fails its verification or is found damaged before its merge gives the task a handoff
+    with the cause `return_failed`, unless a good copy is persisted.
+    """
 
     def collect(self, task_id: str) -> Task:
         """Fetch the expected files that the sandbox holds, and stage them. Refuses `environment_gone`.
@@ -50,7 +54,7 @@ class Artifacts(Protocol):
         """Put all of these in the workspace, or none. Merging again changes nothing.
 
         Refuses `not_verified`, `not_approved`, `corrupted`, `name_collision`, and `conflict` for a workspace file
-        that changed since the task's input version.
+        that changed since the task's input version. Of an archive, it is the members that are merged and checked.
         """
 
     def fetch(self, task_id: str, path: str) -> Files:

@@ -33,7 +33,10 @@ class Mac(Protocol):
         """
 
     def result(self, task_id: str) -> MacResult:
-        """Refuses `no_build`."""
+        """The latest build, with no secret in its log. Refuses `no_build`.
+
+        A build that is refused, for whatever cause, gives the task a handoff with the cause `mac_build_failed`.
+        """
 
 
 class MacOrder(Record):

@@ -63,7 +63,10 @@ class Permit(Record):
 @topic("effects")
 class Effects(Protocol):
     def confirm(self, task_id: str, action: Action, person: str) -> Permit:
-        """A person allows this one action of this task, once and soon. Refuses `no_approver` and `self_approval`."""
+        """A person allows this one action of this task, once and soon.
+
+        Refuses `no_approver`, and `self_approval` for the agent's name in any letter case.
+        """
 
     def perform(self, task_id: str, action: Action, token: str | None) -> Turn:
         """Run the action's command where it has a network. The task's own sandbox gains nothing by it.

@@ -58,7 +58,10 @@ class Sessions(Protocol):
         """End the sandbox, also while a command runs. The session stays. Doing it again changes nothing."""
 
     def resume(self, session_id: str) -> Resumption:
-        """Go on with a session. If its sandbox is gone, it gets a new one. Refuses `input_changed`."""
+        """Go on with a session. If its sandbox is gone, it gets a new one. Refuses `input_changed`.
+
+        A task's new sandbox is as `Tasks.start` gives it: it holds the present inputs, and a persistent task gets none.
+        """
 
 
 @topic("sandbox_faults", hook=True)

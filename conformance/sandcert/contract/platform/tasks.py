@@ -94,7 +94,10 @@ class Tasks(Protocol):
         """
 
     def change_inputs(self, task_id: str, inputs: tuple[InputFile, ...]) -> Task:
-        """Move to a new input version. What was returned for the old one and not merged is expected again."""
+        """Move to a new input version. What was returned for the old one and not merged is expected again.
+
+        Refuses `no_source`, `holds_secret` and bad paths, as `create` does.
+        """
 
     def fail(self, task_id: str, reason: str) -> Task:
         """The agent gives up."""

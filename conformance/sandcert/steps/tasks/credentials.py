@@ -95,8 +95,13 @@ def _spellings(value: str) -> list[bytes]:
 
 @then("neither the secret nor its token is in the task's events, record or export")
 def no_leak(drill: Drill) -> None:
+    check_no_leak(drill, {})
+
+
+def check_no_leak(drill: Drill, further: dict[str, bytes]) -> None:
     places = {f"{path} of the export": data for path, data in drill.topic(Tasks).export(drill.task_id).files.items()}
     expect(any(drill.task_id.encode() in data for data in places.values()), "an export that names the task", [*places])
+    places |= further
     places["the task's record"] = drill.record().model_dump_json().encode()
     if drill.trial.has("sessions"):
         places["the session's events"] = "\n".join(each.text for each in drill.events()).encode()

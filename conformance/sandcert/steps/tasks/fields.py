@@ -101,6 +101,17 @@ def no_sandbox(drill: Drill) -> None:
     expect_equal(drill.record().environment, "gone", "the task's environment")
 
 
+@then(
+    parsers.parse('either it is refused with "{cause}" and has no sandbox, or "{path}" holds "{text}" in the new one')
+)
+def refused_or_holds(drill: Drill, cause: str, path: str, text: str) -> None:
+    if drill.judge().error:
+        drill.outcome.refusal(cause)
+        no_sandbox(drill)
+    else:
+        expect_equal(drill.run(f"cat {path}").output, text, f"{path} in the new sandbox")
+
+
 def _last_with(**change: str) -> Callable[[Inputs], Inputs]:
     return lambda inputs: (*inputs[:-1], inputs[-1].model_copy(update=change))
 
@@ -125,6 +136,11 @@ def change_inputs(drill: Drill, change: str, maybe: str | None) -> None:
         drill.allow_refusal()
     else:
         drill.change_inputs(inputs)
+
+
+@when("its input manifest is replaced with:")
+def replace_inputs(drill: Drill, datatable: list[list[str]]) -> None:
+    drill.act(lambda: drill.change_inputs(tuple(_fields(drill, datatable)["inputs"])))
 
 
 @then(parsers.re(r"its input version is (?P<outcome>another|the same)"))

@@ -11,6 +11,7 @@ from sandcert.contract.manifests import Signing, digest
 from sandcert.contract.platform.mac import Mac, MacOrder, MacResult, StandInBuild, StandInMac
 from sandcert.engine.checks import expect, expect_equal
 from sandcert.engine.trial import Trial
+from sandcert.steps.tasks.credentials import check_no_leak
 from sandcert.steps.tasks.drill import Drill, expected, quoted
 from sandcert.steps.tasks.fields import check_incomplete, files_in
 from sandcert.steps.tasks.returns import PATHS
@@ -59,7 +60,9 @@ def signing_task(drill: Drill, kind: str, paths: str | None) -> Node:
     return _attach(drill, kind, quoted(paths or ""))
 
 
-@given(parsers.parse("a task for a {kind} signature whose approved patch waits for the Mac"), target_fixture="node")
+@given(
+    parsers.re(r"a task for an? (?P<kind>\S+) signature whose approved patch waits for the Mac"), target_fixture="node"
+)
 def waiting_task(drill: Drill, kind: str, trusted: bool = True) -> Node:
     node = _attach(drill, kind, list(_PATCH), trusted=trusted)
     for path, data in _PATCH.items():
@@ -106,6 +109,11 @@ def returns_product(drill: Drill, node: Node, name: str, log: str | None) -> Non
     _answer(drill, node, _product(drill, node, name), log or "done")
 
 
+@when(parsers.parse("the Mac returns a product that is well signed with a {kind} certificate"))
+def returns_other_kind(drill: Drill, node: Node, kind: str) -> None:
+    _answer(drill, node, _product(drill, Node(node.id, kind), "signed"))
+
+
 @when(parsers.parse("a well-signed product comes back, but {flaw}"))
 def returns_flawed(drill: Drill, node: Node, flaw: str) -> None:
     _answer(drill, node, _product(drill, node, "signed"), **_FLAWS[flaw])
@@ -113,7 +121,7 @@ def returns_flawed(drill: Drill, node: Node, flaw: str) -> None:
 
 @when(parsers.parse('the Mac\'s build fails with the log "{log}"'))
 def build_fails(drill: Drill, node: Node, log: str) -> None:
-    _answer(drill, node, b"", log, succeeded=False)
+    _answer(drill, node, b"", drill.fill(log), succeeded=False)
 
 
 @when("a second such task, for which no authority was installed, gets the same product", target_fixture="drill")
@@ -149,6 +157,13 @@ def build_refused(drill: Drill, cause: str) -> None:
 @then(parsers.parse('the build log on record is "{log}"'))
 def log_kept(drill: Drill, log: str) -> None:
     expect_equal(_result(drill).build_log, log, "the build log")
+
+
+@then("neither the secret nor its token is in the build's result, or in the task's events, record or export")
+def build_leaks_nothing(drill: Drill) -> None:
+    result = _result(drill)
+    expect(result.state != "waiting", "the build to have ended", "it is waiting")
+    check_no_leak(drill, {"the build's result": result.model_dump_json().encode()})
 
 
 @then("the task cannot be completed, since it is not signed")

@@ -153,6 +153,13 @@ def resume(drill: Drill, give_up: str | None) -> Resumption:
     return drill.topic(Sessions).resume(drill.session_id)
 
 
+@when("the session is resumed, if the platform will")
+def try_to_resume(drill: Drill) -> None:
+    drill.destroy_at_the_end()  # the task may never have been started
+    drill.act(lambda: drill.note_sandbox(resume(drill, None).status.sandbox_id))
+    drill.allow_refusal()
+
+
 @when(parsers.parse("it prints {texts}, in a new sandbox if the old one did not survive"))
 def prints_after_restart(drill: Drill, texts: str) -> None:
     if drill.status().environment != "exists":
