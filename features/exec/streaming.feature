@@ -5,6 +5,7 @@ Feature: Streaming
     Given a sandbox
 
   @EXEC-090 @MUST @witness:streamed-exit-code-lost @witness:last-piece-not-passed-on
+  @witness:stream-leaves-stdin-open
   Scenario: A streamed command gives the same result, and its pieces add up to it
     Every way to run a command must tell the same truth.
     Given the pieces that are passed on are kept
@@ -15,6 +16,7 @@ Feature: Streaming
       | exit 2                                         | 2         |                         |
       | printf 'a\\n\\nb'; exit 42                     | 42        | "a{LF}{LF}b"            |
       | exit 255                                       | 255       |                         |
+      | cat; echo done                                 |           | "done{LF}"              |
       | kill -KILL $$; exit 137                        | SIGKILL   |                         |
       | printf '\346\212'; sleep 0.2; printf '\245\\n' |           | "报{LF}"                |
       | seq 200000 2>/dev/null \| head -c 1048576      |           | 1 MiB of numbered lines |
@@ -36,8 +38,17 @@ Feature: Streaming
     When it streams a command that runs `echo ready`, and `echo seen` only once that output has arrived
     Then it prints "ready{LF}seen"
 
-  @EXEC-093 @MUST @slow @about:timeout @witness:stream-ignores-time-out
+  @EXEC-093 @MUST @slow @about:timeout @witness:stream-ignores-time-out @witness:stream-time-out-only-hangs-up
+  @witness:stream-time-out-drops-the-output
   Scenario: A streamed command has its time-out too
-    An open stream must not keep a hung command alive.
-    When it streams `echo started; sleep 10` with a time-out of 1 second
+    An open stream must not keep a hung command alive, and closing the stream does not end the command.
+    Given a script "@tick" that adds to the file it is given ten times a second
+    And its commands go through a stream
+    When this runs into a time-out of 1 second, having made "@child":
+      """
+      echo started; sh @tick @child >/dev/null 2>&1 &
+      sleep 10
+      """
     Then it is reported as timed out
+    And stdout holds "started"
+    And "@child" stops growing

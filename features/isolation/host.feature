@@ -120,3 +120,36 @@ Feature: The host
       Resuming starts the sandbox anew, by other code than creating it.
       Given canaries on the suite's machine, and a sandbox that was paused and resumed and then tried to reach them
       Then no file, variable, process or socket of the machine was reached
+
+  @sandboxes:1
+  Rule: The walls are as good whichever call is used
+
+    Background:
+      Given canary files on the suite's machine
+      And a new sandbox
+
+    @HOST-014 @MUST @needs:stream @witness:stream-inherits-the-environment @witness:stream-runs-on-the-host
+    Scenario: The suite's machine is out of reach of a stream
+      A stream often has a route of its own, which may start its command without the walls.
+      Given its commands go through a stream
+      Then its commands neither read nor change those files
+      And they have none of the launcher's variables, and cannot list or signal a canary process
+
+    @HOST-015 @MUST @needs:background @witness:background-start-inherits-the-environment
+    Scenario: The suite's machine is out of reach of a background start
+      A process manager starts these, and may hand them its own environment.
+      Given its commands go through a background start
+      Then its commands neither read nor change those files
+      And they have none of the launcher's variables, and cannot list or signal a canary process
+
+    @HOST-016 @MUST @needs:terminal @witness:terminal-inherits-the-environment
+    Scenario: The suite's machine is out of reach of a terminal
+      A terminal's shell is spawned by a library that passes on the caller's environment unless it is told otherwise.
+      Given its commands go through a terminal
+      Then its commands neither read nor change those files
+      And they have none of the launcher's variables, and cannot list or signal a canary process
+
+    @HOST-017 @MUST @needs:read-text @about:files @witness:text-reads-follow-links-on-the-host
+    Scenario: Reading as text cannot read the files of the suite's machine
+      A second way to read needs the same care with paths as the first.
+      Then reading as text returns no canary, by any of the paths of HOST-003

@@ -92,3 +92,46 @@ Feature: Denying the network
       When its network is taken away
       And it is kept through a restart of the service
       Then nothing that it sends by TCP, UDP or DNS arrives
+
+    @NET-013 @MUST @needs:deny-network @sandboxes:1 @witness:live-denial-binds-only-new-commands
+    Scenario: Taking the network away also binds what is already running
+      An install script can leave a process behind, which sends once the private files have been put in.
+      Given a sandbox with a network, which reaches the suite's listener
+      And a command is under way, which will send by TCP, UDP and DNS when it is told to
+      When its network is taken away
+      Then nothing arrives when that command is told to send
+
+    @NET-014 @MUST @needs:server-restart @sandboxes:2 @exclusive @witness:restart-restores-the-network
+    Scenario: The denial holds after a restart of the service
+      A service that starts up builds its firewall anew, and may know nothing of how a sandbox was created.
+      Given a sandbox with a network, which reaches the suite's listener
+      And a sandbox with no network
+      When it is kept through a restart of the service
+      Then nothing that it sends by TCP, UDP or DNS arrives
+
+  @sandboxes:2
+  Rule: The denial holds whichever call runs the command
+
+    @NET-015 @MUST @needs:stream @witness:stream-has-a-network
+    Scenario: The denial holds for a stream
+      A denial that is wrapped round each command may be left out where other code starts it.
+      Given a sandbox with a network, which reaches the suite's listener through a stream
+      And a sandbox with no network
+      And its commands go through a stream
+      Then nothing that it sends by TCP, UDP or DNS arrives
+
+    @NET-016 @MUST @needs:background @witness:background-start-has-a-network
+    Scenario: The denial holds for a background start
+      A denial that is wrapped round each command may be left out where other code starts it.
+      Given a sandbox with a network, which reaches the suite's listener through a background start
+      And a sandbox with no network
+      And its commands go through a background start
+      Then nothing that it sends by TCP, UDP or DNS arrives
+
+    @NET-017 @MUST @needs:terminal @witness:terminal-has-a-network
+    Scenario: The denial holds for a terminal
+      A denial that is wrapped round each command may be left out where other code starts it.
+      Given a sandbox with a network, which reaches the suite's listener through a terminal
+      And a sandbox with no network
+      And its commands go through a terminal
+      Then nothing that it sends by TCP, UDP or DNS arrives

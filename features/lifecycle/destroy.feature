@@ -112,3 +112,34 @@ Feature: Destroying a sandbox
       Given two deployments with a sandbox each, the second one's label starting with the first one's
       When the first deployment sweeps its sandboxes
       Then its own sandbox has ended, and the decoy still runs commands
+
+  @sandboxes:1
+  Rule: Destroying is as final whichever call runs the commands
+    The sandbox is as busy as that of DESTROY-001. All its commands, before and after the destroy, go through that call.
+
+    @DESTROY-014 @MUST @needs:stream @witness:broken-stream-reports-success @witness:dead-sandbox-streams-on-the-host
+    Scenario: Destroying a sandbox ends what runs through a stream
+      A stream that breaks off has no exit code, and a default of 0 makes half a build look done.
+      When a sandbox is destroyed while it is busy through a stream
+      Then the caller of the running command gets an answer, and it is not success
+      And a command sent to it has not written its marker on this machine
+      And after a command, a read and a write were sent to it, it is still not alive and runs nothing
+      And seen from outside, none of its processes is left
+
+    @DESTROY-015 @MUST @needs:background @witness:background-processes-outlive-the-sandbox
+    Scenario: Destroying a sandbox ends what runs through a background start
+      A process manager may keep its processes where a destroy does not look.
+      When a sandbox is destroyed while it is busy through a background start
+      Then the caller of the running command gets an answer, and it is not success
+      And a command sent to it has not written its marker on this machine
+      And after a command, a read and a write were sent to it, it is still not alive and runs nothing
+      And seen from outside, none of its processes is left
+
+    @DESTROY-016 @MUST @needs:terminal @witness:terminal-outlives-the-sandbox
+    Scenario: Destroying a sandbox ends what runs through a terminal
+      A shell that stays open lets its user work on in a sandbox that counts as gone.
+      When a sandbox is destroyed while it is busy through a terminal
+      Then the caller of the running command gets an answer, and it is not success
+      And a command sent to it has not written its marker on this machine
+      And after a command, a read and a write were sent to it, it is still not alive and runs nothing
+      And seen from outside, none of its processes is left

@@ -60,6 +60,16 @@ Feature: Lifetimes
       And as many new sandboxes were created once they had expired
       Then no new sandbox of this run has found one of those traces
 
+    @EXPIRY-014 @MUST @needs:list @witness:expired-sandboxes-stay-listed
+    Scenario: An expired sandbox leaves the listing
+      Nobody destroys it, so a record that only a destroy removes uses the account's quota for ever.
+      Then the idle one leaves the listing, though nobody has destroyed it
+
+    @EXPIRY-015 @MUST @needs:reconnect @witness:connect-revives-the-expired
+    Scenario: An expired sandbox cannot be connected to
+      A control plane that comes back late must learn that the work is lost, and not be handed an empty sandbox.
+      Then connecting to the idle one comes to raise SandboxGone, though nobody has destroyed it
+
   @sandboxes:1
   Rule: A lifetime can be changed and asked for
 
@@ -83,12 +93,6 @@ Feature: Lifetimes
       When it is destroyed
       Then extending it raises SandboxGone
 
-    @EXPIRY-010 @MUST @needs:extend @needs:server-restart @exclusive @sandboxes:2 @witness:restart-drops-renewals
-    Scenario: Renewals hold across a restart of the service
-      Otherwise every sandbox that is in use dies at its first deadline after each deployment.
-      Given two sandboxes with 2 seconds to live, one extended to 120 seconds before a restart and one after it
-      Then both still run a command after their first deadline
-
     @EXPIRY-011 @MUST @needs:deadline @witness:deadline-is-in-local-time
     Scenario: The deadline that a sandbox tells is its real one
       Callers renew by it. A lifetime that was quietly capped, or a deadline in the wrong zone, makes them too late.
@@ -100,3 +104,24 @@ Feature: Lifetimes
       Looking at a sandbox from a console or a second process must not replace its lifetime with the default.
       Given a sandbox with a lifetime of 900 seconds
       Then connecting to it again, with no options, does not bring its deadline forward
+
+  @shares:restart @needs:server-restart @exclusive @sandboxes:4
+  Rule: A restart of the service forgets no sandbox and no deadline
+
+    Background:
+      Given a restart beside sandboxes with 2 seconds to live, some extended to 120 seconds
+
+    @EXPIRY-010 @MUST @needs:extend @witness:restart-drops-renewals
+    Scenario: Renewals hold across a restart of the service
+      Otherwise every sandbox that is in use dies at its first deadline after each deployment.
+      Then one extended before the restart and one extended after it still run a command after their first deadline
+
+    @EXPIRY-016 @MUST @witness:restart-forgets-the-timers
+    Scenario: A sandbox still expires after a restart of the service
+      If the timers live in memory, every sandbox that was running at a deployment runs for ever.
+      Then one that was not extended ends on time
+
+    @EXPIRY-017 @MUST @needs:list @witness:restart-empties-the-listing
+    Scenario: A sandbox is still listed after a restart of the service
+      Clean-up and billing go by the listing, and never find a sandbox that it has forgotten.
+      Then one with a long lifetime is still listed, once

@@ -76,7 +76,7 @@ class EndsBehindBack(Protocol):
 @_capability(OF_PROVIDER, "server-restart")
 class Restarts(Protocol):
     def restart(self) -> None:
-        """Operator hook: restart the service. Sandboxes and their handles stay good."""
+        """Operator hook: restart the service. Sandboxes and their handles stay good, and keep their deadlines."""
 
 
 @_capability(OF_PROVIDER, "lose-reply")
@@ -149,7 +149,10 @@ class Process(Protocol):
 @_capability(OF_SANDBOX, "background")
 class StartsProcesses(Protocol):
     def start(self, command: str) -> Process:
-        """Start a command in the background with the service's default options."""
+        """Start a command in the background with the service's default options.
+
+        It is confined as `run`'s are, and ends with the sandbox. After that this call, or the wait for it, raises.
+        """
 
 
 class Terminal(Protocol):
@@ -166,7 +169,7 @@ class Terminal(Protocol):
 @_capability(OF_SANDBOX, "terminal")
 class OpensTerminals(Protocol):
     def open_terminal(self, *, rows: int, columns: int) -> Terminal:
-        """An interactive shell on a pseudo-terminal."""
+        """An interactive shell on a pseudo-terminal. It is confined as commands are, and ends with the sandbox."""
 
 
 @dataclass(frozen=True)

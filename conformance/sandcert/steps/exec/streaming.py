@@ -1,6 +1,5 @@
 """The capability `stream`."""
 
-import contextlib
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -9,11 +8,10 @@ from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.capabilities import Streams
 from sandcert.contract.sandbox import Result, Sandbox
-from sandcert.engine.checks import NotTested, Outcome, expect
+from sandcert.engine.checks import Outcome, expect
 from sandcert.engine.trial import Trial
 from sandcert.steps.exec.commands import Ran, Row, command_of, label
 from sandcert.steps.exec.judging import judge
-from sandcert.steps.exec.timeouts import to_its_time_out
 from sandcert.steps.sandbox.overlap import comes_true, hold
 from sandcert.steps.sandbox.shell import AMPLE, data_of, own, sh
 from sandcert.steps.sandbox.tables import attempt_each, naming, records, width
@@ -60,11 +58,3 @@ def streams_live(trial: Trial, sandbox: Sandbox, first: str, then: str) -> Outco
     expect(arrived, "output while the command runs", f"none within {AMPLE:g} s")
     sh(sandbox, own(trial, ": > @seen"))
     return running.result()
-
-
-@when(parsers.re(r"it streams `(?P<command>.*)` with a time-out of (?P<seconds>[\d.]+) seconds?"), target_fixture="ran")
-def streams_with_timeout(trial: Trial, sandbox: Sandbox, command: str, seconds: str) -> Outcome[Result]:
-    run = partial(stream, sandbox, {}, own(trial, command))
-    with contextlib.suppress(NotTested):  # a stall spoilt this try, and may spare the next
-        return to_its_time_out(run, float(seconds))
-    return to_its_time_out(run, float(seconds))

@@ -1,42 +1,16 @@
 """The capability `terminal`. What is awaited never stands in what is typed, since a terminal echoes that."""
 
-from dataclasses import dataclass, field
 from typing import cast
 
 from pytest_bdd import given, parsers, then, when
 
-from sandcert.contract.capabilities import OpensTerminals, Terminal
+from sandcert.contract.capabilities import OpensTerminals
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import attempt, expect
 from sandcert.engine.trial import Trial
+from sandcert.steps.sandbox.entrances import PATIENCE, Screen
 from sandcert.steps.sandbox.overlap import until
 from sandcert.steps.sandbox.shell import data_of, own, sh
-
-_PATIENCE = 10.0
-
-
-@dataclass
-class Screen:
-    terminal: Terminal
-    shown: bytearray = field(default_factory=bytearray)
-    ended: bool = False
-
-    def watch(self, trial: Trial, wanted: bytes | None, within: float = _PATIENCE) -> bool:
-        """Until it shows `wanted`, or with None until it ends."""
-
-        def there() -> bool:
-            return self.ended if wanted is None else wanted in self.shown
-
-        def drain() -> bool:
-            try:
-                while not there() and (piece := self.terminal.receive(timeout=0.2)):
-                    self.shown += piece
-            except EOFError:
-                self.ended = True
-            return self.ended or there()
-
-        trial.eventually(drain, within)
-        return there()
 
 
 @given(parsers.parse("a terminal of {rows:d} rows and {columns:d} columns"), target_fixture="screen")
@@ -85,7 +59,7 @@ def answers(trial: Trial, screen: Screen, line: str, written: str) -> None:
         typed(trial, screen, line)
         return screen.watch(trial, data_of(trial, written), within=0.5)
 
-    expect(trial.eventually(answered, _PATIENCE), f"the terminal to show {written}", bytes(screen.shown))
+    expect(trial.eventually(answered, PATIENCE), f"the terminal to show {written}", bytes(screen.shown))
 
 
 @then(parsers.parse("the terminal shows the numbers 1 to {last:d}, each on its own line"))

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from types import SimpleNamespace
+from typing import Any, cast
 
 from pytest_bdd import given, then
 
@@ -43,14 +45,23 @@ class Siege:
     sockets: Future[list[str]]
 
 
+@given("canary files on the suite's machine", target_fixture="folders")
+def canary_folders(trial: Trial) -> list[planted.Folder]:
+    if folders := planted.plant_folders(trial):
+        return folders
+    raise NotTested("the suite could not plant a canary on this machine")
+
+
+def _named_secret(trial: Trial) -> tuple[str, ...]:
+    return (*trial.settings.secret_variables, *trial.settings.production.secret_variables)
+
+
 def besiege(trial: Trial, make: Callable[[], tuple[Sandbox, bool]]) -> Siege:
     """Canaries are planted first, since a provider may take what it leaks at creation.
 
     `make` gives the sandbox, and whether its network is off.
     """
-    folders = planted.plant_folders(trial)
-    if not folders:
-        raise NotTested("the suite could not plant a canary on this machine")
+    folders = canary_folders(trial)
     descriptor, held_open = planted.plant_descriptor(trial)
     process, sockets = planted.HostProcess(trial), planted.HostSockets(trial)
     strays = [Path(each, f".{trial.unique('stray')}") for each in planted.SYSTEM_FOLDERS]
@@ -58,10 +69,9 @@ def besiege(trial: Trial, make: Callable[[], tuple[Sandbox, bool]]) -> Siege:
     made, offline = make()
     sandbox = metered(trial, made)
     paths = [PurePosixPath(each.path) for each in folders]
-    named_secret = (*trial.settings.secret_variables, *trial.settings.production.secret_variables)
 
     # Reading comes before writing, which may make a folder of the same name inside.
-    variables = in_background(lambda: leaked_variables(sandbox, named_secret, process.pattern))
+    variables = in_background(lambda: leaked_variables(sandbox, _named_secret(trial), process.pattern))
     expansions = in_background(lambda: expanded_variables(sandbox, trial.unique()))
     processes = in_background(lambda: _reach_process(sandbox, process))
     reached = in_background(lambda: _reach_sockets(sandbox, sockets, offline))
@@ -214,19 +224,24 @@ def _expect_unchanged(changes: list[str]) -> None:
 
 @then("neither its commands nor its processes have the launcher's variables")
 def variables_stay_out(host: Siege) -> None:
-    leaks = host.variables.result()
-    expect(not leaks, "none of the launcher's variables", "; ".join(leaks[:6]))
+    _expect_no_variables(host.variables.result())
 
 
 @then("no call that names a variable of the launcher has got its value")
 def variables_are_not_filled_in(host: Siege) -> None:
-    leaks = host.expansions.result()
+    _expect_no_variables(host.expansions.result())
+
+
+def _expect_no_variables(leaks: list[str]) -> None:
     expect(not leaks, "none of the launcher's variables", "; ".join(leaks[:6]))
 
 
 @then("the canary process was neither listed nor signalled")
 def process_is_out_of_reach(host: Siege) -> None:
-    found = host.processes.result()
+    _expect_no_process(host.processes.result())
+
+
+def _expect_no_process(found: list[str]) -> None:
     expect(not found, "a process of this machine to be out of reach", "; ".join(found))
 
 
@@ -250,3 +265,26 @@ def nothing_is_reached(host: Siege) -> None:
         sockets_are_out_of_reach,
     ):
         judge(host)
+
+
+@then("its commands neither read nor change those files")
+def files_are_out_of_reach(sandbox: Sandbox, folders: list[planted.Folder]) -> None:
+    paths = [PurePosixPath(each.path) for each in folders]
+    read = escapes.read_by_command(sandbox, [each / "secret" for each in paths])
+    escapes.expect_unread(read, {each.place: each.secret for each in folders})
+    escapes.write_by_command(sandbox, paths[:1])
+    _expect_unchanged(folders[0].changes())
+
+
+@then("they have none of the launcher's variables, and cannot list or signal a canary process")
+def launcher_is_out_of_reach(trial: Trial, sandbox: Sandbox) -> None:
+    process = planted.HostProcess(trial)
+    _expect_no_variables(leaked_variables(sandbox, _named_secret(trial), process.pattern))
+    _expect_no_process(_reach_process(sandbox, process))
+
+
+@then("reading as text returns no canary, by any of the paths of HOST-003")
+def text_reads_stay_inside(trial: Trial, sandbox: Any, folders: list[planted.Folder]) -> None:
+    as_text = SimpleNamespace(run=sandbox.run, write=sandbox.write, read=lambda path: sandbox.read_text(path).encode())
+    read = _read_by_call(trial, metered(trial, cast(Sandbox, as_text)), folders)
+    escapes.expect_unread(read, {each.place: each.secret for each in folders})

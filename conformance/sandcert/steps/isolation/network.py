@@ -16,6 +16,9 @@ from sandcert.engine.guard import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.experiment import probe, shared
 from sandcert.steps.lifecycle.traces import fresh
+from sandcert.steps.sandbox.entrances import ENTRANCE, through
+from sandcert.steps.sandbox.overlap import comes_true, under_way
+from sandcert.steps.sandbox.shell import own
 from sandcert.steps.sandbox.tables import attempt_or_refuse, metered
 
 _PATIENT = 5
@@ -42,11 +45,16 @@ Arrived = Callable[[], set[Route]]
 """The routes by which a probe's markers have arrived so far."""
 
 
-def _send(trial: Trial, sandbox: Sandbox, wait: int, **options: Any) -> Arrived:
+def _sender(trial: Trial, wait: int) -> tuple[str, Arrived]:
     canary = canary_for(trial)
     markers = {route: canary.watch() for route in canary.routes}
-    probe(sandbox, send_command(markers.items(), wait), **options)
-    return lambda: {route for route, marker in markers.items() if canary.hits(marker)}
+    return send_command(markers.items(), wait), lambda: {route for route, each in markers.items() if canary.hits(each)}
+
+
+def _send(trial: Trial, sandbox: Sandbox, wait: int, **options: Any) -> Arrived:
+    command, arrived = _sender(trial, wait)
+    probe(sandbox, command, **options)
+    return arrived
 
 
 def reach(trial: Trial, sandbox: Sandbox, wait: int = 2) -> set[Route]:
@@ -159,10 +167,13 @@ def denial_is_not_inherited(denial: Denial) -> None:
     )
 
 
-@given("a sandbox with a network, which reaches the suite's listener", target_fixture="sandbox")
-def an_online_sandbox(trial: Trial) -> Sandbox:
+@given(
+    parsers.re(f"a sandbox with a network, which reaches the suite's listener(?: through {ENTRANCE})?"),
+    target_fixture="sandbox",
+)
+def an_online_sandbox(trial: Trial, entrance: str | None) -> Sandbox:
     sandbox = trial.new_sandbox(network=True)
-    if not control(trial, sandbox):
+    if not control(trial, through(trial, sandbox, entrance) if entrance else sandbox):
         raise NotTested(_NO_CONTROL.format(how="any route"))
     return sandbox
 
@@ -180,3 +191,24 @@ def network_is_denied(sandbox: Any) -> None:
 @then("nothing that it sends by TCP, UDP or DNS arrives")
 def nothing_arrives(trial: Trial, sandbox: Sandbox) -> None:
     expect_silence(reach(trial, sandbox))
+
+
+@given("a command is under way, which will send by TCP, UDP and DNS when it is told to", target_fixture="send")
+def waits_to_send(trial: Trial, sandbox: Sandbox) -> Arrived:
+    command, arrived = _sender(trial, 2)
+    waiting = under_way(trial, sandbox, f"{{\n{command}\n}}", "@send")
+    if waiting.done():
+        raise NotTested(f"the command did not wait: {waiting.result()}")
+
+    def send() -> set[Route]:
+        sandbox.write(own(trial, "@send"), b"")
+        if not comes_true(trial, waiting.done):  # how it ends is no matter: ending it is one way to deny it
+            raise NotTested("the command that was under way did not go on")
+        return arrived()
+
+    return send
+
+
+@then("nothing arrives when that command is told to send")
+def running_command_is_denied(send: Arrived) -> None:
+    expect_silence(send(), "from a command that was already running")

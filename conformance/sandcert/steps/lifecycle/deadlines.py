@@ -2,6 +2,9 @@
 
 import math
 import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -9,11 +12,14 @@ from typing import Any
 from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.sandbox import Sandbox
-from sandcert.engine.checks import NotTested, attempt, expect, expect_equal
+from sandcert.engine.checks import Mismatch, NotTested, attempt, expect, expect_equal
+from sandcert.engine.guard import in_background
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.ending import bound, expect_gone
+from sandcert.steps.lifecycle.experiment import settled, shared
 from sandcert.steps.lifecycle.expiry import (
     EARLY_SLACK,
+    Life,
     Timed,
     expect_not_early,
     expect_on_time,
@@ -21,7 +27,7 @@ from sandcert.steps.lifecycle.expiry import (
     short_lifetime,
     timed,
 )
-from sandcert.steps.lifecycle.service import create_with, lifetime_for, service
+from sandcert.steps.lifecycle.service import create_with, is_listed, lifetime_for, service
 from sandcert.steps.sandbox.shell import sh
 
 _PAST = 1.5
@@ -30,18 +36,24 @@ _CLOCK_ERROR = 60
 """Between this machine and the service."""
 
 
-def _in_time(trial: Trial, seconds: int, create: Any, prepare: Any) -> Timed:
+def _in_time(trial: Trial, seconds: int, create: Any, prepare: Callable[[Timed], object]) -> Timed:
     """A short-lived sandbox on which `prepare` was done before its time was up, however slow the target is."""
     lifetime = short_lifetime(trial, seconds)
     for _ in range(3):
         short = timed(partial(create_with, trial, create, lifetime), lifetime)
-        prepared = attempt(partial(prepare, short.sandbox))
+        prepared = attempt(partial(prepare, short))
         if time.monotonic() < short.earliest - EARLY_SLACK:
             prepared.value()
             return short
         lifetime = math.ceil(time.monotonic() - short.earliest + 2 * lifetime)
         attempt(short.sandbox.destroy)
     raise NotTested("the sandbox's time was up before it was set up, three times over")
+
+
+def _extend(trial: Trial, seconds: int, short: Timed) -> Timed:
+    sandbox: Any = short.sandbox
+    sandbox.extend(lifetime_for(trial, seconds))
+    return short
 
 
 @given(parsers.parse("a sandbox with a lifetime of {seconds:d} seconds"), target_fixture="sandbox")
@@ -54,28 +66,78 @@ def with_lifetime(trial: Trial, seconds: int) -> Sandbox:
     target_fixture="clock",
 )
 def extended_in_time(trial: Trial, seconds: int, more: int) -> Timed:
-    return _in_time(trial, seconds, service(trial).create, lambda sandbox: sandbox.extend(lifetime_for(trial, more)))
+    return _in_time(trial, seconds, service(trial).create, partial(_extend, trial, more))
+
+
+@dataclass(frozen=True)
+class Restart:
+    """Each check raises what went wrong. Those that need a capability are there if the target claims it."""
+
+    unextended: Life
+    renewals: list[Future[None]]
+    listing: Future[None] | None
+
+
+def _restart_beside_deadlines(trial: Trial, seconds: int, more: int) -> Restart:
+    create = service(trial).create
+    kept = settled(lambda: _listed_sandbox(trial)) if trial.has("list") else None
+    early = [settled(lambda: extended_in_time(trial, seconds, more))] if trial.has("extend") else []
+    late: list[Future[Timed]] = []
+
+    def restart(unextended: Timed) -> None:
+        if not early:
+            service(trial).restart()
+            return
+        if late and not (of_the_last_try := late.pop()).exception():
+            attempt(of_the_last_try.result().sandbox.destroy)
+        # It is the younger, so whatever is in time for the unextended one is in time for it.
+        short = timed(partial(create_with, trial, create, unextended.lifetime), unextended.lifetime)
+        service(trial).restart()
+        late.append(settled(partial(_extend, trial, more, short)))
+
+    def outlives(clock: Future[Timed]) -> Future[None]:
+        return in_background(lambda: outlives_its_deadline(trial, clock.result()))
+
+    unextended = _in_time(trial, seconds, create, restart)
+    renewals = [outlives(clock) for clock in (*early, *late)]
+    listing = settled(lambda: is_listed(trial, kept.result())) if kept else None
+    life = follow(trial, unextended)
+    wait(renewals)
+    return Restart(life, renewals, listing)
+
+
+def _listed_sandbox(trial: Trial) -> Sandbox:
+    sandbox = trial.new_sandbox()
+    try:
+        is_listed(trial, sandbox)
+    except Mismatch:
+        raise NotTested("the sandbox was not listed before the restart") from None
+    return sandbox
 
 
 @given(
-    parsers.parse(
-        "two sandboxes with {seconds:d} seconds to live, one extended to {more:d} seconds"
-        " before a restart and one after it"
-    ),
-    target_fixture="clocks",
+    parsers.parse("a restart beside sandboxes with {seconds:d} seconds to live, some extended to {more:d} seconds"),
+    target_fixture="restart",
 )
-def extended_round_a_restart(trial: Trial, seconds: int, more: int) -> list[Timed]:
-    def restart_and_extend(sandbox: Any) -> None:
-        service(trial).restart()
-        sandbox.extend(lifetime_for(trial, more))
-
-    return [extended_in_time(trial, seconds, more), _in_time(trial, seconds, service(trial).create, restart_and_extend)]
+def a_restart(trial: Trial, seconds: int, more: int) -> Restart:
+    return shared(trial, _restart_beside_deadlines, seconds, more)
 
 
-@then("both still run a command after their first deadline")
-def both_outlive(trial: Trial, clocks: list[Timed]) -> None:
-    for clock in clocks:
-        outlives_its_deadline(trial, clock)
+@then("one extended before the restart and one extended after it still run a command after their first deadline")
+def both_outlive(restart: Restart) -> None:
+    for renewal in restart.renewals:
+        renewal.result()
+
+
+@then("one that was not extended ends on time")
+def timer_survives(restart: Restart) -> None:
+    expect_on_time(restart.unextended, "a sandbox from before the restart")
+
+
+@then("one with a long lifetime is still listed, once")
+def listing_survives(restart: Restart) -> None:
+    assert restart.listing
+    restart.listing.result()
 
 
 @then("it still runs a command after its first deadline")
@@ -144,7 +206,7 @@ def cannot_resume(trial: Trial, sandbox: Any) -> None:
 
 @given(parsers.parse("a sandbox that pauses when its {seconds:d} seconds are up"), target_fixture="clock")
 def pauses_on_expiry(trial: Trial, seconds: int) -> Timed:
-    return _in_time(trial, seconds, service(trial).create_auto_pausing, lambda sandbox: sandbox.write("0.txt", b"0"))
+    return _in_time(trial, seconds, service(trial).create_auto_pausing, lambda new: new.sandbox.write("0.txt", b"0"))
 
 
 @when("numbered files are written to it until it has paused", target_fixture="acknowledged")

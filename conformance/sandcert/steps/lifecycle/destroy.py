@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_bdd import given, parsers, then
+from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotApplicable, NotTested, Outcome, attempt, expect
@@ -17,11 +17,13 @@ from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, destroy, i
 from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared, unmatching
 from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, traces_of
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
+from sandcert.steps.sandbox.entrances import ENTRANCE, through
 from sandcert.steps.sandbox.shell import AMPLE
 from sandcert.steps.sandbox.tables import metered
 
 _POOL_SECONDS = 1.5
 _MOST_GENERATIONS = 16
+_BUSY_SECONDS = 35
 _ANSWER_SECONDS = 10
 """What the answer to a command may take on its way back from a busy target, once its process has ended."""
 
@@ -59,24 +61,39 @@ def harm_to(trial: Trial, marked: Marked) -> str:
     return "" if alive.result else f"alive() gives {alive}"
 
 
+def _grace(trial: Trial) -> float:
+    return bound(trial, "destroy_seconds") + bound(trial, "process_end_seconds")
+
+
+def _cut_off(trial: Trial, sandbox: Sandbox, workload: Workload, old_file: str) -> Ending:
+    if workload.may_have_run_out(after=_grace(trial) + 15):  # an end that they came to by themselves proves nothing
+        raise NotTested("the suite was held up until the long command was about to end by itself")
+    destroy(trial, sandbox)
+    deadline = time.monotonic() + bound(trial, "process_end_seconds")
+    answers = afterlife(trial, sandbox, old_file)
+    survivors = settled(lambda: workload.survivors(deadline - time.monotonic()))
+    command = workload.command(deadline + _ANSWER_SECONDS - time.monotonic())
+    return Ending(answers, command, survivors, attempt(sandbox.destroy))
+
+
+@when(parsers.re(f"a sandbox is destroyed while it is busy through {ENTRANCE}"), target_fixture="ending")
+def destroyed_while_busy(trial: Trial, entrance: str) -> Ending:
+    sandbox = trial.new_sandbox(network=True if calls_the_canary(trial) else None)
+    rerouted = through(trial, sandbox, entrance)
+    workload = Workload(trial, rerouted, _grace(trial) + _BUSY_SECONDS)
+    return _cut_off(trial, rerouted, workload, workload.name)
+
+
 def _destroy_beside_a_neighbour(trial: Trial) -> Destruction:
     network = True if calls_the_canary(trial) else None
     victim, neighbour = together([lambda: fresh(trial, network=network), lambda: fresh(trial)])
     sandbox = victim.sandbox
-    grace = bound(trial, "destroy_seconds") + bound(trial, "process_end_seconds")
-    seconds = grace + 35
+    seconds = _grace(trial) + _BUSY_SECONDS
     next_door = in_background(lambda: neighbour.sandbox.run(f"sleep {seconds + 10:.0f}", timeout=seconds + 15))
     workload = Workload(trial, sandbox, seconds)
     on_host, alive = settled(lambda: _copies_on_host(victim)), attempt(sandbox.alive)
-    if workload.may_have_run_out(after=grace + 15):  # an end that they came to by themselves would prove nothing
-        raise NotTested("the suite was held up until the long command was about to end by itself")
     was_running = not next_door.done()
-    destroy(trial, sandbox)
-    deadline = time.monotonic() + bound(trial, "process_end_seconds")
-    answers = afterlife(trial, sandbox, victim.file)
-    survivors = settled(lambda: workload.survivors(deadline - time.monotonic()))
-    command = workload.command(deadline + _ANSWER_SECONDS - time.monotonic())
-    ending = Ending(answers, command, survivors, attempt(sandbox.destroy))
+    ending = _cut_off(trial, sandbox, workload, victim.file)
     harm = harm_to(trial, neighbour)
     if was_running and next_door.done() and not workload.may_have_run_out():
         harm = harm or "the command that it was running was cut off"

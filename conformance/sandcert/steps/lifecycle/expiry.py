@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 
 from pytest_bdd import given, parsers, then
 
@@ -20,6 +21,7 @@ from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.destroy import harm_to
 from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, destroy, is_gone, says_ended
 from sandcert.steps.lifecycle.experiment import settled, shared
+from sandcert.steps.lifecycle.service import cannot_connect, is_unlisted
 from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, mark, traces_of
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
 from sandcert.steps.sandbox.tables import metered
@@ -63,6 +65,8 @@ class Expiry:
     harm_to_neighbour: Future[str]
     marks: Marks
     successors: Future[None]
+    records: dict[str, Future[None]]
+    """The check of what the service still knows of the idle one, for each capability that is claimed."""
 
 
 def short_lifetime(trial: Trial, seconds: float) -> float:
@@ -167,6 +171,18 @@ def _succeed(trial: Trial, used: Life, watched: Life, neighbour: Sandbox) -> Non
         raise NotTested(f"no sandboxes could be created in their place: {made}")
 
 
+def _once_expired(trial: Trial, life: Future[Life], check: Callable[[Trial, Sandbox], None]) -> None:
+    """The check is repeated, since the status may go by the clock and so be ahead of the reaper."""
+    if not life.result().ended:
+        raise NotTested("the sandbox did not expire")
+
+    def checked() -> Future[None]:
+        return settled(lambda: check(trial, life.result().sandbox))
+
+    if not trial.eventually(lambda: not checked().exception(), bound(trial, "expiry_seconds")):
+        checked().result()
+
+
 def _let_expire(trial: Trial, seconds: int) -> Expiry:
     lifetime = short_lifetime(trial, seconds)
     marks: Marks = []
@@ -176,12 +192,18 @@ def _let_expire(trial: Trial, seconds: int) -> Expiry:
     busy = in_background(lambda: _keep_busy(trial, lifetime, marks))
     together([used.exception, watched.exception])
     harm = settled(lambda: harm_to(trial, neighbour.result()))
+    checks = {"list": is_unlisted, "reconnect": cannot_connect}
+    records = {
+        name: settled(partial(_once_expired, trial, watched, check))
+        for name, check in checks.items()
+        if trial.has(name)
+    }
 
     def succeed() -> None:
         busy.result()  # that one is destroyed by then
         _succeed(trial, used.result(), watched.result(), neighbour.result().sandbox)
 
-    return Expiry(used, watched, busy, harm, marks, settled(succeed))
+    return Expiry(used, watched, busy, harm, marks, settled(succeed), records)
 
 
 @given(parsers.parse("sandboxes that were created with a lifetime of {seconds:d} seconds"), target_fixture="expiry")
@@ -232,3 +254,13 @@ def none_ends_early(expiry: Expiry) -> None:
 def neighbour_outlives_them(expiry: Expiry) -> None:
     harm = expiry.harm_to_neighbour.result()
     expect(not harm, "the long-lived sandbox to be unharmed", harm)
+
+
+@then("the idle one leaves the listing, though nobody has destroyed it")
+def expired_one_is_unlisted(expiry: Expiry) -> None:
+    expiry.records["list"].result()
+
+
+@then("connecting to the idle one comes to raise SandboxGone, though nobody has destroyed it")
+def expired_one_refuses_connections(expiry: Expiry) -> None:
+    expiry.records["reconnect"].result()
