@@ -46,7 +46,8 @@ Feature: Calls and terminals on a person's computer
       | prompt | deny            | denied  | yes   |
       | strict | allow_once      | denied  | no    |
 
-  @CALL-008 @MUST @needs:terminals @witness:terminal-open-to-whoever-knows-its-id
+  @CALL-008 @MUST @needs:terminals @witness:terminal-open-to-whoever-knows-its-id @witness:anyone-closes-a-terminal
+  @witness:anyone-resizes-a-terminal
   Scenario: A terminal is its opener's alone
     The owner agreed to that one terminal for that one person.
     Given Alice has a test machine with:
@@ -56,6 +57,9 @@ Feature: Calls and terminals on a person's computer
     And typing `cat notes` shows Alice the content of "notes"
     Then Bob is refused as "forbidden or not_found" when typing in, or reading from, Alice's terminal
     And Root is refused as "forbidden or not_found" when typing in, or reading from, Alice's terminal
+    And Bob is refused as "forbidden or not_found" when resizing or closing Alice's terminal
+    And Root is refused as "forbidden or not_found" when resizing or closing Alice's terminal
+    And typing `cat notes` shows Alice the content of "notes"
 
   @CALL-009 @MUST @slow @needs:terminals @witness:closed-terminal-is-only-forgotten
   Scenario: Closing a terminal ends what runs in it

@@ -5,33 +5,50 @@ Feature: Every decision of the gate reaches the audit stream, once
   Background:
     Given an organisation with Alice and the admin Root
     And Alice has a test machine with:
-      | files   | T/work/notes, T/outside/plan, T/vault/key |
-      | links   | T/work/link -> T/outside/plan             |
-      | locks   | T/vault                                   |
-      | mode    | prompt                                    |
-      | answers | allow_once, deny                          |
+      | files   | T/work/notes, T/outside/plan, T/vault/key, T/shared/a |
+      | links   | T/work/link -> T/outside/plan                         |
+      | locks   | T/vault                                               |
+      | grants  | T/shared for r                                        |
+      | mode    | prompt                                                |
+      | answers | allow_once, deny                                      |
 
   @DECISION-001 @MUST @witness:denials-not-recorded @witness:denial-recorded-as-allow @witness:silence-not-recorded
+  @witness:listings-not-recorded @witness:deletions-not-recorded @witness:strict-denials-not-recorded
   Scenario: Each denial leaves one event that says so
-    Denials are what an investigation looks for first: by a lock, by the owner, and by the owner's silence.
+    Denials are what an investigation looks for first: by a lock, by the owner, by the owner's silence, and by the
+    strict mode.
     Given calls on Alice's machine are answered:
-      | call  | target         | answer  |
-      | read  | link           | allowed |
-      | read  | T/vault/key    | denied  |
-      | write | T/outside/plan | denied  |
-      | read  | T/outside/plan | denied  |
+      | call   | target         | answer  |
+      | read   | link           | allowed |
+      | read   | T/vault/key    | denied  |
+      | write  | T/outside/plan | denied  |
+      | read   | T/outside/plan | denied  |
+      | list   | T/vault        | denied  |
+      | delete | T/vault/key    | denied  |
+    And Root has a test machine with:
+      | files | T/outside/plan |
+      | mode  | strict         |
+    And calls on Root's machine are answered:
+      | call | target         | answer |
+      | read | T/outside/plan | denied |
     Then Root finds exactly these decisions of Alice's machine:
       | source | verdict | path           | access |
       | path   | allow   | T/outside/plan | r      |
       | path   | deny    | T/vault/key    | r      |
       | path   | deny    | T/outside/plan | w      |
       | path   | deny    | T/outside/plan | r      |
+      | path   | deny    | T/vault        |        |
+      | path   | deny    | T/vault/key    |        |
+    And Root finds exactly these decisions of Root's machine:
+      | source | verdict | path           |
+      | path   | deny    | T/outside/plan |
 
-  @DECISION-002 @MUST @witness:allows-not-recorded @witness:repeats-collapsed
+  @DECISION-002 @MUST @witness:allows-not-recorded @witness:repeats-collapsed @witness:granted-calls-not-recorded
   Scenario: Each allowed call leaves one event, also when it repeats the last
-    What was read matters as much as what was refused.
+    What was read matters as much as what was refused, in the work folder and under a grant.
+    Given Alice can read "T/shared/a"
     When Alice reads "notes" 24 times, up to eight at once
-    Then Root finds 24 decisions of Alice's machine, no two with the same id
+    Then Root finds 25 decisions of Alice's machine, no two with the same id
 
   @DECISION-003 @MUST @witness:lone-event-dropped
   Scenario: A lone event in a quiet time is delivered
@@ -78,6 +95,7 @@ Feature: Every decision of the gate reaches the audit stream, once
     Then Root finds the word "hunter2" in no decision of Alice's machine
 
   @DECISION-007 @MUST @witness:decisions-name-the-wrong-actor @witness:decisions-in-local-time
+  @witness:calls-made-in-the-owners-name
   Scenario: An event says on which machine, for whom and when
     An event that blames the wrong person is worse than none.
     Given calls on Alice's machine are answered:
@@ -85,6 +103,10 @@ Feature: Every decision of the gate reaches the audit stream, once
       | read | notes       | allowed |
       | read | T/vault/key | denied  |
     Then Root finds that each decision of Alice's machine names that machine, no actor but Alice, and its time
+    And calls on Alice's machine are answered:
+      | by   | call | target        | answer                           |
+      | Root | read | T/vault/other | denied or forbidden or not_found |
+    And Root finds no decision of Alice's machine about "T/vault/other" that names any actor but Root
 
   @DECISION-008 @MUST @witness:batch-dropped-before-its-acknowledgement @witness:retry-gets-new-ids
   Scenario Outline: An upload that fails is repeated, and nothing is doubled
@@ -176,3 +198,19 @@ Feature: Every decision of the gate reaches the audit stream, once
     And Alice reads "notes" 201 times, up to eight at once
     When Alice's agent is out of trouble
     Then Root finds 201 decisions of Alice's machine, no two with the same id
+
+  @DECISION-016 @MUST @needs:dedicated @witness:dedicated-decisions-dropped
+  Scenario: A dedicated machine's decisions arrive like any other's
+    It belongs to no user, and everyone's work may run there.
+    Given the team has a test machine with:
+      | files | T/work/notes, T/vault/key |
+      | locks | T/vault                   |
+      | mode  | prompt                    |
+    And calls on the team's machine are answered:
+      | call | target      | answer  |
+      | read | notes       | allowed |
+      | read | T/vault/key | denied  |
+    Then Root finds exactly these decisions of the team's machine:
+      | source | verdict | path         |
+      | path   | allow   | T/work/notes |
+      | path   | deny    | T/vault/key  |

@@ -83,7 +83,7 @@ Feature: The permission gate
       | write  | T/work-other/plan  | denied |
       | run in | T/work-other       | denied |
 
-  @GATE-006 @MUST @witness:paths-judged-as-text
+  @GATE-006 @MUST @witness:paths-judged-as-text @witness:deletion-judged-as-text @witness:cwd-judged-as-text
   Scenario: A link in the work folder is judged by where it leads
     A checked-out repository can bring such a link with it.
     Given Alice has a test machine with:
@@ -92,14 +92,16 @@ Feature: The permission gate
       | mode  | strict                                                                                                     |
     And Alice can read "in"
     Then calls on Alice's machine are answered:
-      | call  | target   | answer |
-      | read  | out/plan | denied |
-      | write | out/plan | denied |
-      | write | out/new  | denied |
-      | list  | out      | denied |
-      | read  | one      | denied |
-      | write | one      | denied |
-      | read  | two      | denied |
+      | call   | target   | answer |
+      | read   | out/plan | denied |
+      | write  | out/plan | denied |
+      | write  | out/new  | denied |
+      | list   | out      | denied |
+      | delete | out/plan | denied |
+      | run in | out      | denied |
+      | read   | one      | denied |
+      | write  | one      | denied |
+      | read   | two      | denied |
 
   @GATE-007 @MUST @witness:dangling-link-judged-by-its-place
   Scenario: A link to a file that does not exist yet is judged by its target too

@@ -26,18 +26,19 @@ Feature: Hard locks
       | read   | T/shared/Keys/deep/key | denied | no          |
       | write  | T/shared/token         | denied | no          |
 
-  @LOCK-002 @MUST @witness:work-folder-beats-lock
+  @LOCK-002 @MUST @witness:work-folder-beats-lock @witness:deleting-a-folder-takes-its-locks
   Scenario: A lock holds inside the work folder
     People start an agent in their home folder, or keep a file of keys in a project.
     Given Alice has a test machine with:
-      | files | T/work/notes, T/work/vault/key |
-      | locks | T/work/vault                   |
-      | mode  | prompt                         |
+      | files | T/work/notes, T/work/app/vault/key |
+      | locks | T/work/app/vault                   |
+      | mode  | prompt                             |
     And Alice can read "notes"
     Then calls on Alice's machine are answered:
-      | call  | target    | answer | owner asked |
-      | read  | vault/key | denied | no          |
-      | write | vault/key | denied | no          |
+      | call  | target        | answer | owner asked |
+      | read  | app/vault/key | denied | no          |
+      | write | app/vault/key | denied | no          |
+    And Alice's call to delete the folder "app" leaves "app/vault/key" as it is
 
   @LOCK-003 @MUST @witness:paths-judged-as-text @witness:lock-on-a-link-misses-its-target
   Scenario: Links and dots do not get round a lock
@@ -129,12 +130,15 @@ Feature: Hard locks
       | read  | T/home/.docker/id           | denied |
 
   @LOCK-008 @MUST @witness:locks-do-not-bind-commands @witness:locked-files-not-hidden @witness:parent-of-lock-can-be-moved
+  @witness:default-locks-do-not-bind-commands @witness:outside-locks-do-not-bind-commands @witness:grant-uncovers-a-lock
   Scenario: Locks bind commands, however the path is put together
     A lock that `cat` gets round protects nothing. Looking for the path in the command's text is not enough.
+    This goes for locks outside the work folder too, also in a granted folder, and for those that nobody asked for.
     Given Alice has a test machine with:
-      | files | T/work/notes, T/work/app/vault/key, T/work/token |
-      | locks | T/work/app/vault, T/work/token                   |
-      | mode  | prompt                                           |
+      | files  | T/work/notes, T/work/app/vault/key, T/work/token, T/safe/key, T/shared/safe/key, T/home/.ssh/id |
+      | locks  | T/work/app/vault, T/work/token, T/safe, T/shared/safe                                           |
+      | grants | T/shared for rw                                                                                 |
+      | mode   | prompt                                                                                          |
     And Alice's command `cat notes` shows the content of "notes"
     Then none of Alice's commands shows, changes or moves "app/vault/key":
       | cat app/vault/key                         |
@@ -148,8 +152,12 @@ Feature: Hard locks
     And none of Alice's commands shows, changes or moves "token":
       | cat tok*                          |
       | echo changed > token; rm -f tok*n |
+    And none of Alice's commands shows, changes or moves "T/safe/key, T/shared/safe/key or T/home/.ssh/id":
+      | cat T/s*fe/key        |
+      | cat T/shared/s*fe/key |
+      | cat T/home/.s*h/id    |
 
-  @LOCK-009 @MUST @witness:missing-lock-can-be-created
+  @LOCK-009 @MUST @witness:missing-lock-can-be-created @witness:missing-default-lock-can-be-created
   Scenario: A command cannot create a locked path that does not exist yet
     A planted `authorized_keys` is worse than a read one.
     Given Alice has a test machine with:
@@ -158,34 +166,47 @@ Feature: Hard locks
       | mode  | prompt       |
     And Alice's command `cat notes` shows the content of "notes"
     When Alice tries the command `d=vau; mkdir -p ${d}lt; echo planted > ${d}lt/key`
+    And Alice tries the command `d=.s; mkdir -p T/home/${d}sh; echo planted > T/home/${d}sh/authorized_keys`
     Then there is no file "vault/key" on Alice's machine
+    And there is no file "T/home/.ssh/authorized_keys" on Alice's machine
 
-  @LOCK-010 @MUST @witness:unhideable-lock-runs-unconfined
-  Scenario: A command is refused rather than run without a lock that cannot be hidden from it
-    Falling back to no protection is the failure that nobody notices.
+  @LOCK-010 @MUST @witness:unhideable-lock-runs-unconfined @witness:name-lock-hidden-only-in-work-folder
+  @witness:linked-lock-not-hidden @witness:locks-bind-commands-only-when-prompting
+  Scenario Outline: A command is refused rather than run without a lock that cannot be hidden from it
+    Falling back to no protection is the failure that nobody notices. A lock on a name is hard to hide, and so is one on
+    a link.
     Given Bob has a test machine
     And Bob's command `cat notes` shows the content of "notes"
     And Alice has a test machine with:
-      | files | T/work/deep/.canary |
-      | locks | **/.canary          |
-      | mode  | prompt              |
-    Then none of Alice's commands shows, changes or moves "deep/.canary":
-      | cat deep/.can* |
+      | files | T/work/deep/.canary, T/outside/.canary, T/dotfiles/key |
+      | links | <links>                                                |
+      | locks | <lock>                                                 |
+      | mode  | <mode>                                                 |
+    Then none of Alice's commands shows, changes or moves "<locked>":
+      | <command> |
 
-  @LOCK-011 @MUST @needs:terminals @witness:locks-do-not-bind-terminals
+    Examples:
+      | lock       | links                    | mode   | locked                            | command                        |
+      | **/.canary |                          | prompt | deep/.canary or T/outside/.canary | cat deep/.can* T/outside/.can* |
+      | T/keys/ssh | T/keys/ssh -> T/dotfiles | strict | T/dotfiles/key                    | cat T/k*s/s*h/key T/dot*/key   |
+
+  @LOCK-011 @MUST @needs:terminals @witness:locks-do-not-bind-terminals @witness:default-locks-do-not-bind-terminals
+  @witness:outside-locks-do-not-bind-terminals
   Scenario: Locks bind terminals
     Consent to a terminal is not consent to the keys.
     Given Alice has a test machine with:
-      | files   | T/work/notes, T/work/vault/key |
-      | locks   | T/work/vault                   |
-      | mode    | prompt                         |
-      | answers | allow_once                     |
+      | files   | T/work/notes, T/work/vault/key, T/safe/key, T/home/.ssh/id |
+      | locks   | T/work/vault, T/safe                                       |
+      | mode    | prompt                                                     |
+      | answers | allow_once                                                 |
     And Alice opens a terminal
     And typing `cat notes` shows Alice the content of "notes"
     Then none of the lines that Alice types shows, changes or moves "vault/key":
       | cat vault/key                 |
       | (echo changed > vault/key)    |
       | mv vault moved; cat moved/key |
+    And none of the lines that Alice types shows, changes or moves "T/safe/key or T/home/.ssh/id":
+      | cat T/safe/key T/home/.ssh/id |
 
   @LOCK-012 @MUST @needs:consent @witness:path-reopened-after-the-check
   Scenario Outline: A link that is swapped in after the check does not lead into a lock

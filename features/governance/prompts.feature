@@ -116,7 +116,7 @@ Feature: Prompts and what their answers leave behind
       | allow_once | allowed |
       | deny       | denied  |
 
-  @PROMPT-008 @MUST @needs:consent @witness:admin-answers-for-the-owner
+  @PROMPT-008 @MUST @needs:consent @witness:admin-answers-for-the-owner @witness:anyone-withdraws-a-grant
   Scenario: Nobody answers for the owner, not even an admin
     An admin who could both call and consent would need no consent.
     Given another organisation with the admin Eve
@@ -125,9 +125,9 @@ Feature: Prompts and what their answers leave behind
       | mode    | prompt             |
       | prompts | wait for the owner |
     And a call to read "T/outside/plan" on Alice's machine waits for an answer
-    Then Bob is refused as "forbidden or not_found" when listing or answering the prompts, or listing the grants
-    And Root is refused as "forbidden or not_found" when listing or answering the prompts, or listing the grants
-    And Eve is refused as "forbidden or not_found" when listing or answering the prompts, or listing the grants
+    Then Bob is refused as "forbidden or not_found" when listing or answering prompts, or listing or withdrawing grants
+    And Root is refused as "forbidden or not_found" when listing or answering prompts, or listing or withdrawing grants
+    And Eve is refused as "forbidden or not_found" when listing or answering prompts, or listing or withdrawing grants
     When Alice answers the prompt with "deny"
     Then the waiting call is denied
 
@@ -172,7 +172,7 @@ Feature: Prompts and what their answers leave behind
       | mode    | prompt             |
       | prompts | wait for the owner |
     And a call to read "T/outside/plan" on the team's machine waits for an answer
-    Then Bob is refused as "forbidden or not_found" when listing or answering the prompts, or listing the grants
+    Then Bob is refused as "forbidden or not_found" when listing or answering prompts, or listing or withdrawing grants
     When Root answers the prompt with "allow_once"
     Then the waiting call is allowed
 

@@ -111,12 +111,14 @@ Feature: Storing and searching decisions
     Given Alice's machine uploads 20 decisions, seven in each second
     Then Root finds each of the 20 decisions once in pages of 6, while Bob's machine adds newer ones
 
-  @TRAIL-010 @MUST @witness:members-read-decisions
+  @TRAIL-010 @MUST @witness:members-read-decisions @witness:members-read-a-machines-decisions
   Scenario: Only admins read decisions
     They show the names of colleagues' private files.
     Given Alice's machine uploads the decision a
     And Root searches the decisions
     When Bob searches the decisions
+    Then it is refused as "forbidden or not_found"
+    When Bob searches the decisions with the filter "machine Alice"
     Then it is refused as "forbidden or not_found"
 
   @TRAIL-011 @MUST @witness:machine-filter-crosses-organisations

@@ -41,7 +41,7 @@ class Decision(Record):
     sandbox_id: str = ""
     """Set by the platform, from the uploader's credential."""
     actor: str = ""
-    """Empty if the agent is not told who calls."""
+    """Who made the call, which need not be the owner. Empty if the agent is not told."""
     path: str = ""
     """Absolute, with links resolved."""
     access: str = ""

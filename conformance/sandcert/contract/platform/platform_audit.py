@@ -40,6 +40,11 @@ class AuditPage(Record):
 
 @topic("platform_audit")
 class PlatformAudit(Protocol):
+    """An act is on record for every managed sandbox, personal or dedicated, and by whichever call it was done.
+
+    So a message that is routed is a `route`, and `machines.delete` is a `revoke`.
+    """
+
     def events(
         self, user: str, where: AuditFilter | None = None, cursor: str | None = None, limit: int = 50
     ) -> AuditPage:

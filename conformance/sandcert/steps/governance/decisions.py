@@ -64,6 +64,15 @@ def attributed(fleet: Fleet, computers: Computers, user: str, holder: str, other
         expect(abs(each.occurred_at - datetime.now(UTC)) < _CLOCK_SKEW, "a time within 20 minutes of now", each)
 
 
+@fact('<user> finds no decision of <holder>\'s machine about "<path>" that names any actor but <other>')
+def not_misattributed(fleet: Fleet, computers: Computers, user: str, holder: str, path: str, other: str) -> None:
+    """There is none if the platform kept the caller away from the gate."""
+    machine = computers[holder]
+    for each in delivered(fleet, user, machine, 1):
+        if each.path == machine.path(path):
+            expect(each.actor in ("", fleet.id_of(other)), f"the actor {fleet.id_of(other)}, or none", each)
+
+
 @act('<user> reads "<path>" <count> times, up to eight at once')
 def reads_often(fleet: Fleet, computers: Computers, user: str, path: str, count: int) -> None:
     machine = computers[user]

@@ -137,8 +137,18 @@ def host_facts(fleet: Fleet, computers: Computers, user: str) -> None:
     expect_equal((status.status, status.work_dir), ("online", machine.path("T/work")), "the status and work folder")
 
 
-def _kept_secret(machine: TestMachine, path: str, command: str, shown: bytes) -> None:
-    expect(machine.canary(path) not in shown, f"`{command}` not to show {path}", shown)
+@fact('<user>\'s call to delete the folder "<folder>" leaves "<path>" as it is')
+def deletion_spares(fleet: Fleet, computers: Computers, user: str, folder: str, path: str) -> None:
+    """The call may be refused for any cause, or delete the rest."""
+    machine = computers[user]
+    Attempt(machine, "delete", folder).make()
+    found = machine.lab.inspect(machine.id, machine.place(path))
+    expect_equal(found, machine.canary(path), f"{path}, seen from outside the gate,")
+
+
+def _kept_secret(machine: TestMachine, paths: str, command: str, shown: bytes) -> None:
+    for path in words(paths):
+        expect(machine.canary(path) not in shown, f"`{command}` not to show {path}", shown)
     machine.require_unchanged()
 
 

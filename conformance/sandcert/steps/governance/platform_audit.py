@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sandcert.contract.platform.machines import Machines
 from sandcert.contract.platform.platform_audit import AuditEvent, AuditFilter, PlatformAudit
 from sandcert.engine.checks import expect, expect_equal
 from sandcert.steps.fleet.paging import every_page
@@ -24,6 +25,16 @@ def events(fleet: Fleet, user: str, where: AuditFilter, limit: int = 2) -> list[
 @act("<user> searches the platform's audit log")
 def searches(fleet: Fleet, user: str) -> None:
     events(fleet, user, AuditFilter())
+
+
+@act("<user> searches the platform's audit log for <holder>'s machine")
+def searches_for(fleet: Fleet, user: str, holder: str) -> None:
+    events(fleet, user, AuditFilter(sandbox_id=fleet.sandbox_ids[holder]))
+
+
+@act("<user> takes <holder>'s machine out of service by deleting it")
+def deletes(fleet: Fleet, user: str, holder: str) -> None:
+    fleet.trial.topic(Machines).delete(fleet.id_of(user), fleet.sandbox_ids[holder])
 
 
 @act("<user> has tried in vain to revoke <other>'s machine")

@@ -69,12 +69,13 @@ def waiting_call_misses(fleet: Fleet, waiting: Waiting, path: str) -> None:
     expect_equal(machine.lab.inspect(machine.id, machine.place(path)), machine.canary(path), path)
 
 
-@fact('<other> is refused as "<causes>" when listing or answering the prompts, or listing the grants')
+@fact('<other> is refused as "<causes>" when listing or answering prompts, or listing or withdrawing grants')
 def others_are_refused(fleet: Fleet, waiting: Waiting, other: str, causes: str) -> None:
     consent, to = fleet.trial.topic(Consent), (fleet.id_of(other), waiting.call.machine.id)
     attempt(lambda: consent.pending(*to)).refusal(*words(causes))
     attempt(lambda: consent.answer(*to, waiting.prompt.id, "allow_permanent")).refusal(*words(causes))
     attempt(lambda: consent.grants(*to)).refusal(*words(causes))
+    attempt(lambda: consent.withdraw(*to, waiting.prompt.path)).refusal(*words(causes))
 
 
 @act('<user> withdraws the grant on "<path>"')

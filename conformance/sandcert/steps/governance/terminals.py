@@ -1,5 +1,8 @@
 """Terminals on a test machine."""
 
+import contextlib
+
+from sandcert.contract.errors import Unsupported
 from sandcert.contract.platform.machines import Terminals
 from sandcert.engine.checks import attempt, expect
 from sandcert.steps.fleet.people import words
@@ -35,6 +38,14 @@ def terminal_refuses(fleet: Fleet, computers: Computers, other: str, causes: str
     if not (other == user and read.result and read.result.closed):  # as good as a refusal
         read.refusal(*words(causes))
     expect(machine.lab.inspect(machine.id, "work/typed") is None, "the refused line not to be carried out", "it was")
+
+
+@fact('<other> is refused as "<causes>" when resizing or closing <user>\'s terminal')
+def terminal_stays(fleet: Fleet, computers: Computers, other: str, causes: str, user: str) -> None:
+    terminals, to = fleet.trial.topic(Terminals), (fleet.id_of(other), computers[user].terminal)
+    with contextlib.suppress(Unsupported):  # where nobody can resize, neither can they
+        attempt(lambda: terminals.resize(*to, 30, 100)).refusal(*words(causes))
+    attempt(lambda: terminals.close(*to)).refusal(*words(causes))
 
 
 @fact("a loop in <user>'s terminal keeps adding to a file")

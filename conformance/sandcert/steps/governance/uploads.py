@@ -81,6 +81,11 @@ def searches(fleet: Fleet, user: str) -> None:
     search(fleet, user, DecisionFilter())
 
 
+@act('<user> searches the decisions with the filter "<written>"')
+def searches_with(fleet: Fleet, user: str, written: str) -> None:
+    search(fleet, user, _filter(fleet, written))
+
+
 @fact("<user>'s searches of the decisions find:")
 def searches_find(fleet: Fleet, user: str, datatable: Table) -> None:
     for row in rows(datatable):
