@@ -36,8 +36,9 @@ Feature: The four fixed fields in the evidence
     Then no listed path is absolute, has .. or .git in it, or is another's double on some disk
 
   @EVIDENCE-015 @MUST @L7 @witness:the-owner-is-to-be-decided @witness:the-record-has-no-owner
+  @witness:the-owner-was-never-filled-in @witness:the-owner-is-only-a-role
   Scenario: Each task names who takes over
-    A blank, "TBD" or the agent itself is nobody.
+    A blank, "TBD", "${OWNER}", a bare role or the agent itself is nobody.
     Given the evidence folder
     Then each task has a platform, developer or operator as owner, named and not its own agent
 

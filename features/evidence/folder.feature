@@ -16,6 +16,7 @@ Feature: The folder of evidence
     Then every file is a plain file that can be read, and unpacked, within the limits
 
   @EVIDENCE-003 @MUST @L2 @witness:an-unlisted-file-came-back @witness:a-task-lost-its-records
+  @witness:a-task-left-only-a-gitkeep
   Scenario: Nothing is present that no manifest lists
     A file that came back unlisted has no hash, no task and no review.
     Given the evidence folder
@@ -31,8 +32,9 @@ Feature: The folder of evidence
     Given the evidence folder
     Then no file or file name holds a credential's value, or a token of a well-known shape
 
-  @EVIDENCE-005 @MUST @witness:a-reference-holds-a-password
-  Scenario: A task's record names its credentials without their values
+  @EVIDENCE-005 @MUST @witness:a-reference-holds-a-password @witness:a-source-holds-a-password
+  Scenario: A task's records name its credentials without their values
     A value that is written in place of its name is a leak that no search knows to look for.
     Given the evidence folder
     Then each credential is a variable's name with a reference that holds no password
+    And no input's source holds a password

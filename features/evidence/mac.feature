@@ -8,7 +8,8 @@ Feature: Apple work in the evidence
     Then each finished Apple task has its product, its build log and its receipt
 
   @EVIDENCE-051 @MUST @L6 @witness:the-kept-product-is-ad-hoc @witness:the-kept-product-was-modified
-  @witness:the-kept-product-is-another-teams
+  @witness:the-kept-product-is-another-teams @witness:the-kept-product-is-of-another-kind
+  @witness:the-kept-product-is-untrusted
   Scenario: The product is signed as the task required
     A Mac's receipt says where a file was seen, and not that its signature is good.
     Given the evidence folder
@@ -16,6 +17,7 @@ Feature: Apple work in the evidence
 
   @EVIDENCE-052 @MUST @L6 @witness:the-receipt-is-from-a-stranger @witness:the-receipt-is-from-linux
   @witness:the-receipt-is-for-another-task @witness:the-build-log-was-edited
+  @witness:the-receipt-is-for-older-inputs @witness:the-receipt-is-for-another-product
   Scenario: A listed Mac vouches for the product
     A signed product may come from any machine and any commit. The receipt ties it to this task.
     Given the evidence folder

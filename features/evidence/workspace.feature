@@ -7,6 +7,7 @@ Feature: Approvals and the workspace in the evidence
     Then each merged artifact has an approval of its exact bytes
 
   @EVIDENCE-031 @MUST @L5 @witness:the-agent-signs-its-own-approval @witness:an-approval-names-nobody
+  @witness:a-bot-gives-the-approval
   Scenario: Approvals are given by people
     The agent's name in other letter case or spacing is still the agent's.
     Given the evidence folder
@@ -26,6 +27,7 @@ Feature: Approvals and the workspace in the evidence
     Then the workspace is its baseline, changed only by approved merges
 
   @EVIDENCE-034 @MUST @witness:half-an-archive-was-merged @witness:a-merge-overwrote-newer-work
+  @witness:two-merged-names-are-one
   Scenario: A merge is whole, and loses nobody's work
     Half a change can be worse than none, and an overwritten edit is gone without a word. A merge of the same
     task that was approved later counts as a change by people.

@@ -146,3 +146,27 @@ Feature: Credentials
     And the inputs alone are submitted to the Mac
     When the Mac's build fails with the log "error: login --password {secret}"
     Then neither the secret nor its token is in the build's result, or in the task's events, record or export
+
+  @CRED-013 @MUST @needs:sessions @needs:tools @sandboxes:1 @witness:a-credential-grants-a-shell
+  Scenario: A credential is no way round the task's tools
+    A task that may only read files could otherwise run any command by asking for a variable.
+    Given a person changes "app.py" to "as it was" in the workspace
+    And a running task with:
+      | inputs      | "app.py"                  |
+      | tools       | read-file                 |
+      | credentials | NPM_TOKEN from "registry" |
+    When its sandbox runs with NPM_TOKEN: echo changed > app.py
+    Then it is refused with "tool_not_granted"
+    And no lease of the task is open
+    When the tool read-file is used on "app.py"
+    Then the output mentions "as it was"
+
+  @CRED-014 @MUST @needs:sessions @needs:artifacts @sandboxes:1 @witness:collected-files-are-not-searched
+  Scenario: A collected file that holds a secret is rejected too
+    This is the way that a build's own log takes. It may be searched as it arrives, or when it is verified.
+    Given a running task that must return "build.log"
+    And its sandbox runs: echo login {spliced secret} ok > build.log
+    When the files are collected
+    And "build.log" is verified by the platform, if the platform will
+    Then "build.log" is rejected with the cause "holds_secret"
+    And neither the secret nor its token is in the task's events, record or export

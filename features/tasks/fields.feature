@@ -165,3 +165,10 @@ Feature: The four fixed fields
       | input source | ""          |
     Then it is refused with "no_source"
     And the record lists the inputs as they were given
+
+  @FIELD-014 @MUST @L7 @needs:sessions @sandboxes:1 @witness:a-session-needs-no-owner
+  Scenario: A task that begins with its session needs a named owner too
+    It can fail like any other.
+    When a session is opened for a new task whose owner is the operator with the name ""
+    Then it is refused with "no_owner"
+    And there is no such task

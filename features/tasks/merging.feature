@@ -238,3 +238,13 @@ Feature: Approval and merge
       | app.py  | app.py  | "conflict"                     |
       | new.txt | new.txt | "conflict"                     |
       | new.txt | NEW.txt | "name_collision" or "conflict" |
+
+  @MERGE-019 @MUST @L5 @witness:artifacts-never-collide-with-each-other
+  Scenario: The names of one merge do not collide with each other
+    Each artifact is harmless alone. On a Mac's disk, one approved file would take the place of the other.
+    Given a task that must return "new.txt" and "out.tar"
+    And "new.txt" is returned holding "new", verified and approved by "Grace"
+    When "out.tar" is returned with the members file "NEW.txt"
+    And the archive is approved, and merged together with "new.txt"
+    Then it is refused with "name_collision"
+    And the workspace is unchanged

@@ -4,6 +4,7 @@ import gzip
 import json
 import lzma
 import random
+import shutil
 import string
 import tarfile
 import urllib.parse
@@ -11,7 +12,9 @@ import urllib.parse
 import pytest
 import zstandard
 
+from sandcert.evidence import writing
 from sandcert.evidence.credentials import Search
+from sandcert.fixtures.evidence import GOOD
 from sandcert.fixtures.faults.evidence.editing import TEST_LOG, replace_artifact, set_artifact
 from support.cli import sandcert
 from support.evidence import objections
@@ -135,3 +138,15 @@ def test_no_output_holds_a_credential_even_where_findings_quote_the_evidence(tas
     assert "holds the value of PLAIN" in printed
     assert RANDOM[:12].lower() not in printed.lower()
     assert RANDOM[40:52].lower() not in printed.lower()
+
+
+def test_a_test_key_that_the_workspace_already_had_may_also_be_an_input(tmp_path):
+    task = shutil.copytree(GOOD / "nightly-scan", tmp_path / "task")
+    key = f"-----BEGIN PRIVATE KEY-----\n{RANDOM[:64]}\n"
+    (task / "inputs").mkdir()
+    for folder in ("workspace", "inputs"):
+        (task / folder / "key.pem").write_text(key)
+    writing.record_baseline(task)
+    assert "EVIDENCE-004" not in objections(task)
+    (task / "inputs/key.pem").write_text(key + RANDOM[64:])
+    assert "inputs/key.pem holds a private key" in objections(task)["EVIDENCE-004"]

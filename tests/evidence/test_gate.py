@@ -78,6 +78,41 @@ def test_one_task_of_many_that_left_an_empty_folder_is_missed(task):
     assert "second-task/ is empty" in objections(task.parent)["EVIDENCE-003"]
 
 
+@pytest.mark.parametrize("name", [".DS_Store", "README.md", ".gitkeep"])
+def test_a_note_in_a_folder_that_groups_tasks_is_harmless(tmp_path, name):
+    shutil.copytree(GOOD, tmp_path / "2027/week-1")
+    for folder in ("", "2027", "2027/week-1"):
+        (tmp_path / folder / name).touch()
+    assert objections(tmp_path) == {}
+
+
+@pytest.mark.parametrize("mask", ["***", "xxxxx", "[MASKED]", "${CI_JOB_TOKEN}", "$TOKEN", "<password>"])
+def test_a_mask_in_a_passwords_place_is_no_password(tmp_path, mask):
+    task, address = shutil.copytree(GOOD / "nightly-scan", tmp_path / "task"), f"https://ci:{mask}@git.invalid/"
+    set_record(task, credentials={"A": address})
+    with edited(task / "input_manifest.json") as manifest:
+        manifest["files"][0]["source"] = address
+    assert "EVIDENCE-005" not in objections(task)
+
+
+def test_an_empty_workspace_that_git_keeps_is_still_empty(tmp_path):
+    task = shutil.copytree(GOOD / "nightly-scan", tmp_path / "task")
+    (task / "workspace/yarn.lock").unlink()
+    writing.record_baseline(task)
+    (task / "workspace/.gitkeep").touch()
+    assert objections(task) == {}
+    (task / "workspace_baseline.json").unlink()
+    assert gate(task)["EVIDENCE-033"].status == "not_tested"
+
+
+def test_a_handoff_may_name_a_file_in_its_other_unicode_form(tmp_path):
+    task = shutil.copytree(GOOD / "nightly-scan", tmp_path / "task")
+    for name, form in [("artifact_manifest.json", "NFC"), ("task.json", "NFD")]:
+        text = (task / name).read_text().replace("findings", unicodedata.normalize(form, "résumé"))
+        (task / name).write_text(text, encoding="utf-8")
+    assert objections(task) == {}
+
+
 def test_a_random_value_in_a_references_place_is_refused(task):
     set_record(task, credentials={"A": "prod/Shop2024/DatabasePassword", "B": "q8Zr2LmX0vTn5YbK7wHs3DfJ"})
     assert objections(task)["EVIDENCE-005"].endswith(

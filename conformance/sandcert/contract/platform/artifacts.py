@@ -55,6 +55,7 @@ class Artifacts(Protocol):
 
         Refuses `not_verified`, `not_approved`, `corrupted`, `name_collision`, and `conflict` for a workspace file
         that changed since the task's input version. Of an archive, it is the members that are merged and checked.
+        Names must collide neither with those in the workspace nor with each other.
         """
 
     def fetch(self, task_id: str, path: str) -> Files:

@@ -40,7 +40,8 @@ class Credentials(Protocol):
     def run(self, task_id: str, command: str, variables: tuple[str, ...], access_token: str) -> Turn:
         """Run one command with these of the task's variables resolved.
 
-        Refuses `credential_not_granted`, `bad_access_token` and `environment_gone`.
+        Refuses `credential_not_granted`, `bad_access_token`, `environment_gone`, and `tool_not_granted` without
+        `shell`.
         """
 
     def leases(self, task_id: str) -> tuple[Lease, ...]:

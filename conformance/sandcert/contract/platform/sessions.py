@@ -37,7 +37,10 @@ class Sessions(Protocol):
     """An operation on a session that does not exist is refused with `no_session`, except `status`."""
 
     def open(self, task_id: str, owner: HandoffOwner, lifetime: float) -> SessionStatus:
-        """Start a session for a new task, in a new sandbox that ends by itself after `lifetime` seconds."""
+        """Start a session for a new task, in a new sandbox that ends by itself after `lifetime` seconds.
+
+        A platform that has the topic `tasks` refuses `no_owner`, as `Tasks.create` does.
+        """
 
     def find(self, task_id: str) -> SessionStatus:
         """The status of the task's session, from the platform's list of sessions."""

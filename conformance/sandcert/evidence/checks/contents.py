@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import PurePosixPath
 
-from sandcert.contract.manifests import Layout, TaskRecord, WorkspaceBaseline
+from sandcert.contract.manifests import InputManifest, Layout, TaskRecord, WorkspaceBaseline
 from sandcert.evidence.credentials import PRIVATE_KEY, SHORTEST_VALUE, VALUE_IN_URL
 from sandcert.evidence.disk import File
 from sandcert.evidence.folder import Reading
@@ -47,7 +48,12 @@ def nothing_unlisted(task: Task) -> Iterator[str]:
 
 def no_strays(reading: Reading) -> Iterator[str]:
     yield from (f"{path} is empty: a task's evidence may never have been written" for path in reading.empty_folders)
-    yield from (f"{path} belongs to no task" for path, file in reading.strays.items() if not _is_harmless(path, file))
+    # In a folder with no task below it, even a harmless file would hide that the folder is empty.
+    above = {str(folder) for task in reading.tasks for folder in PurePosixPath(task.folder).parents}
+    for path, file in reading.strays.items():
+        folder, _, name = path.rpartition("/")
+        if not (_is_harmless(name, file) and (not above or (folder or ".") in above)):
+            yield f"{path} belongs to no task"
 
 
 def _is_harmless(path: str, file: File) -> bool:
@@ -70,9 +76,9 @@ def no_credentials(reading: Reading) -> Iterator[str]:
 def _inherited(task: Task) -> Iterator[str]:
     if WorkspaceBaseline in task.documents:
         for path, sha256 in task.document(WorkspaceBaseline).files.items():
-            place = f"{Layout.WORKSPACE}/{canonical(path)}"
-            if place in task.files and task.files[place].sha256 == sha256:
-                yield place
+            for place in (f"{folder}/{canonical(path)}" for folder in (Layout.WORKSPACE, INPUTS)):
+                if place in task.files and task.files[place].sha256 == sha256:
+                    yield place
 
 
 def credentials_by_reference(task: Task) -> Iterator[str]:
@@ -81,3 +87,9 @@ def credentials_by_reference(task: Task) -> Iterator[str]:
             yield f"{Layout.TASK}: credential {number} is not under a plain variable name"
         elif VALUE_IN_URL.search(reference) or (len(reference) <= 200 and _RANDOM.fullmatch(reference)):
             yield f"{Layout.TASK}: the reference for {name} holds a password, or is a random value"
+
+
+def sources_without_passwords(task: Task) -> Iterator[str]:
+    for each in task.document(InputManifest).files:
+        if VALUE_IN_URL.search(each.source):
+            yield f"{Layout.INPUT_MANIFEST}: the source of {each.path!r} holds a password"

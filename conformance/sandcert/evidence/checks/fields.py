@@ -1,8 +1,10 @@
 """The four fixed fields, and what binds the files to them."""
 
+import re
 from collections.abc import Iterator
 
 from sandcert.contract.manifests import ArtifactManifest, HandoffOwner, InputManifest, Layout, TaskRecord
+from sandcert.evidence.credentials import UNFILLED
 from sandcert.evidence.disk import is_gitkeep
 from sandcert.evidence.folder import Reading
 from sandcert.evidence.paths import canonical, fold, unsafe
@@ -21,8 +23,10 @@ def person(name: str) -> str:
 
 
 def not_a_person(name: str, record: TaskRecord) -> str | None:
-    if person(name) in _NOBODY:
+    if person(name) in _NOBODY or re.fullmatch(f"undefined|{UNFILLED}", name.strip()):
         return f"{name!r} names nobody"
+    if fold(name).strip().endswith("[bot]"):  # as GitHub names an app's account
+        return f"{name!r} is a bot"
     own = ("agent", record.agent, record.session_id, record.sandbox_id or "")
     return f"{name!r} is the task's own agent" if person(name) in map(person, own) else None
 
@@ -99,6 +103,8 @@ def _owner(field: str, owner: HandoffOwner | None, record: TaskRecord) -> Iterat
         yield f"{Layout.TASK} has no {field}"
     elif problem := not_a_person(owner.name, record):
         yield f"{Layout.TASK}: {field}: {problem}"
+    elif person(owner.name) in ("developer", "operator"):  # "platform" may well be a team's name
+        yield f"{Layout.TASK}: {field}: {owner.name!r} is a role, not a person or a rota"
     elif not owner.is_named:
         yield f"{Layout.TASK}: {field}: the role {owner.role!r} is not platform, developer or operator"
 
@@ -113,11 +119,12 @@ def failures_handed_over(task: Task) -> Iterator[str]:
     yield from _owner("handoff.owner", handoff.owner, record)
     if is_blank(handoff.reason):
         yield "the handoff gives no reason"
-    kept = {each.path for each in task.artifacts if each.persisted}
-    missing = {each.path for each in task.artifacts} - kept
+    kept = {canonical(each.path) for each in task.artifacts if each.persisted}
+    missing = {canonical(each.path) for each in task.artifacts} - kept
+    called_kept, to_redo = set(map(canonical, handoff.kept)), set(map(canonical, handoff.redo))
     for paths, problem in [
-        (set(handoff.kept) - kept, "calls {!r} kept, but it is not persisted"),
-        (kept - set(handoff.kept), "does not say that {!r} still exists"),
-        (missing - set(handoff.redo), "does not say that {!r} must be made again"),
+        (called_kept - kept, "calls {!r} kept, but it is not persisted"),
+        (kept - called_kept, "does not say that {!r} still exists"),
+        (missing - to_redo, "does not say that {!r} must be made again"),
     ]:
         yield from (f"the handoff {problem.format(path)}" for path in sorted(paths))

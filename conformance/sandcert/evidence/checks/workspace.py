@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from sandcert.contract.manifests import Artifact, InputManifest, Layout, WorkspaceBaseline
 from sandcert.evidence.checks.fields import not_a_person
+from sandcert.evidence.disk import is_gitkeep
 from sandcert.evidence.paths import canonical, fold
 from sandcert.evidence.task import CannotTell, Task
 
@@ -39,7 +40,7 @@ def approvals_current(task: Task) -> Iterator[str]:
 def only_approved_bytes(task: Task) -> Iterator[str]:
     baseline, approved = _baseline(task), _approved(task)
     allowed = set(_written(task, (each for each in _merged(task) if _is_approved(task, each, approved))))
-    present = task.under(Layout.WORKSPACE)
+    present = {} if _is_empty(task) and not baseline else task.under(Layout.WORKSPACE)
     for path, file in present.items():
         if file.sha256 is None or (file.sha256 != baseline.get(path) and (path, file.sha256) not in allowed):
             what = "differs from the baseline" if path in baseline else "is not in the baseline"
@@ -67,7 +68,7 @@ def merges_overwrite_nothing(task: Task) -> Iterator[str]:
     baseline, inputs, present = _baseline(task), _inputs(task), task.under(Layout.WORKSPACE)
     spellings = {fold(path): path for path in baseline}
     for path, sha256 in _written(task, _merged(task)):
-        if path not in baseline and (twin := spellings.get(fold(path))):
+        if path not in baseline and (twin := spellings.setdefault(fold(path), path)) != path:
             yield f"the merge of {path!r} takes the place of {twin!r} on a disk that ignores letter case"
         changed = path in inputs and baseline.get(path, sha256) not in (inputs[path], sha256)
         if changed and path in present and present[path].sha256 == sha256:
@@ -77,9 +78,14 @@ def merges_overwrite_nothing(task: Task) -> Iterator[str]:
 def _baseline(task: Task) -> dict[str, str]:
     if Layout.WORKSPACE_BASELINE in task.files:
         return {canonical(path): sha256 for path, sha256 in task.document(WorkspaceBaseline).files.items()}
-    if task.under(Layout.WORKSPACE):
+    if not _is_empty(task):
         return {}
     raise CannotTell(f"there is neither {Layout.WORKSPACE}/ nor {Layout.WORKSPACE_BASELINE}")
+
+
+def _is_empty(task: Task) -> bool:
+    """Whether the workspace holds nothing, or only the file by which Git keeps its folder."""
+    return all(path == ".gitkeep" and is_gitkeep(path, file) for path, file in task.under(Layout.WORKSPACE).items())
 
 
 def _inputs(task: Task) -> dict[str, str]:

@@ -38,6 +38,7 @@ _OF_EACH_TASK: dict[str, Callable[[Task], Iterable[str]]] = {
     "each task has task.json and both manifests, and all its records are well formed": contents.manifests_readable,
     "each file of a task is a record, a log, a listed artifact or in the workspace": contents.nothing_unlisted,
     "each credential is a variable's name with a reference that holds no password": contents.credentials_by_reference,
+    "no input's source holds a password": contents.sources_without_passwords,
     "each task has an id, which both its manifests and its approvals carry": fields.one_task_id,
     "each input has a version and a source": fields.inputs_traceable,
     "each task's input version is the digest of its input manifest": fields.input_version_right,

@@ -65,12 +65,14 @@ def deliver_archive(drill: Drill, path: str, members: str) -> Archive:
 
 
 @when("the archive is approved and merged")
-def merge_archive(drill: Drill, archive: Archive) -> None:
+@when(parsers.parse("the archive is approved, and merged together with {others}"))
+def merge_archive(drill: Drill, archive: Archive, others: str = "") -> None:
     def approve_and_merge() -> None:
         drill.topic(Artifacts).approve(drill.task_id, archive.path, digest(archive.data), "Grace")
-        drill.topic(Artifacts).merge(drill.task_id, (archive.path,))
+        drill.topic(Artifacts).merge(drill.task_id, (*quoted(others), archive.path))
 
-    drill.act(approve_and_merge)
+    if not (others and drill.outcome.error):  # a platform may compare the names as soon as it verifies the archive
+        drill.act(approve_and_merge)
 
 
 @then("the workspace has gained exactly the archive's files")

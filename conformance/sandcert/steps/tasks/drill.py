@@ -153,8 +153,8 @@ class Drill:
 
     # The session
 
-    def open(self, lifetime: float | None = None) -> None:
-        status = self.topic(Sessions).open(self.task_id, OWNER, lifetime or self.lifetime)
+    def open(self, lifetime: float | None = None, owner: HandoffOwner = OWNER) -> None:
+        status = self.topic(Sessions).open(self.task_id, owner, lifetime or self.lifetime)
         expect(status.session_id, "the new session's id", status)
         self.session_id = status.session_id or ""
         self.destroy_at_the_end()

@@ -86,6 +86,11 @@ def create_again(drill: Drill, paths: str) -> None:
     create(drill, [["returns", paths]])
 
 
+@when(parsers.parse("a session is opened for a new task whose owner is the {role:w} with the name {name}"))
+def open_session(drill: Drill, role: str, name: str) -> None:
+    drill.act(lambda: drill.open(owner=HandoffOwner(role=role, name=quoted(name)[0])))
+
+
 @when("the task is started")
 def start(drill: Drill) -> None:
     drill.act(drill.start)

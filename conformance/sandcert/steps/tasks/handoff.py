@@ -9,8 +9,10 @@ from sandcert.steps.tasks.sessions import short_lived
 
 
 def handoff_of(drill: Drill) -> Handoff:
-    """Only the end of a sandbox may take a while to be noticed."""
-    handoff = drill.trial.eventually(lambda: drill.record().handoff, drill.patience if drill.sandbox_id else 0)
+    """A handoff may trail a failure that no call reports: the end of a sandbox, or of a build on the Mac."""
+    record = drill.record()
+    patience = drill.patience if drill.sandbox_id or record.signing else 0
+    handoff = record.handoff or drill.trial.eventually(lambda: drill.record().handoff, patience)
     if handoff is None:
         raise Mismatch("a handoff to the task's owner", "none")
     expect(handoff.reason.strip(), "a reason for the handoff", handoff)

@@ -68,9 +68,9 @@ def collect(drill: Drill, maybe: str | None) -> None:
     _act(drill, lambda artifacts: artifacts.collect(drill.task_id), maybe)
 
 
-@when(parsers.re(rf"{PATH} is verified by the platform"))
-def verify(drill: Drill, path: str) -> None:
-    _act(drill, lambda artifacts: artifacts.verify(drill.task_id, path))
+@when(parsers.re(rf"{PATH} is verified by the platform{_MAYBE}"))
+def verify(drill: Drill, path: str, maybe: str | None) -> None:
+    _act(drill, lambda artifacts: artifacts.verify(drill.task_id, path), maybe)
 
 
 @when(parsers.re(rf"{PATH} is fetched{_MAYBE}"))
