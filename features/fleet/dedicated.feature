@@ -166,3 +166,34 @@ Feature: Dedicated sandboxes
     When Eva asks for a ticket for Alice's sandbox
     Then it is refused as "not_found, forbidden or invalid"
     And Alice's sandbox is "pending", with no machine
+
+  @DEDICATED-013 @MUST @witness:revoked-dedicated-ticket-still-works
+  Scenario: The ticket of a revoked entry is refused
+    An install command for a shared machine is passed round. Revoking the entry is how it is withdrawn.
+    Given an organisation with the admin Ada
+    And Ada creates the team's sandbox
+    And Ada asks for a ticket for the team's sandbox
+    And Ada revokes the team's sandbox
+    When the machine "intruder" redeems the team's ticket
+    Then it is refused as "revoked or ticket_invalid"
+    And the team's sandbox is "revoked", with no machine
+
+  @DEDICATED-014 @MUST @needs:heartbeats @witness:beat-revives-revoked-dedicated
+  Scenario: A revoked dedicated machine that keeps running stays revoked
+    A server that was taken out of service is seldom switched off the same day.
+    Given an organisation with the admin Ada
+    And Ada has brought the team's sandbox online
+    When Ada revokes the team's sandbox
+    And the team's machine beats
+    Then it is refused as "revoked or bad_credential"
+    And the team's sandbox is "revoked"
+
+  @DEDICATED-015 @MUST @needs:process @witness:start-up-clears-unbound-entries
+  Scenario: An entry that waits for its machine outlasts a restart
+    The sandbox server has not heard of it yet, so it looks like something left over.
+    Given an organisation with the admin Ada
+    And Ada creates the team's sandbox
+    And Ada asks for a ticket for the team's sandbox
+    When the platform restarts
+    And the machine "builder" redeems the team's ticket
+    Then the team's sandbox is bound to the machine "builder"

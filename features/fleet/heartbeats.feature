@@ -88,32 +88,36 @@ Feature: Heartbeats
         | -8   |
 
     @BEAT-007 @MUST @needs:clock @needs:process @witness:restart-marks-all-online @witness:credentials-in-memory
+    @witness:timeouts-in-memory
     Scenario: A restart keeps every status and credential
       The platform must neither take silent machines for alive nor lock its whole fleet out.
-      Given an organisation with Alice and Bob
+      Given an organisation with Alice, Bob and Carol
       And time stands still
       And Alice has an online machine
       And Bob has an online machine
       And Bob revokes Bob's sandbox
       And the timeout plus a status sync passes
+      And Carol has an online machine
       When the platform restarts
       Then Alice's sandbox is "offline"
       When Alice's machine beats
       Then Alice's sandbox is "online"
       When Bob's machine beats
       Then it is refused as "revoked or bad_credential"
+      When the timeout plus a status sync passes
+      Then Carol's sandbox is "offline"
 
   Rule: Only a live credential counts
 
-    @BEAT-008 @MUST @needs:clock @witness:beat-revives-revoked
+    @BEAT-008 @MUST @needs:clock @witness:beat-revives-revoked @witness:admins-revocation-keeps-credential
     Scenario Outline: A revoked machine that keeps running stays revoked
       A stolen laptop does not stop its agent because it was revoked.
-      Given an organisation with Alice
+      Given an organisation with Alice and the admin Ada
       And time stands still
       And Alice has an online machine
       And <silence> passes
       And Alice's sandbox is "<status>"
-      When Alice revokes Alice's sandbox
+      When <revoker> revokes Alice's sandbox
       And Alice's machine beats
       Then it is refused as "revoked or bad_credential"
       When a status sync plus a status sync passes
@@ -122,9 +126,10 @@ Feature: Heartbeats
       And Alice's sandbox is "revoked"
 
       Examples:
-        | silence                        | status  |
-        | 1 second                       | online  |
-        | the timeout plus a status sync | offline |
+        | silence                        | status  | revoker |
+        | 1 second                       | online  | Alice   |
+        | the timeout plus a status sync | offline | Alice   |
+        | 1 second                       | online  | Ada     |
 
     @BEAT-009 @MUST @witness:credential-follows-user
     Scenario: An old machine's credential is no good for the user's new sandbox

@@ -71,9 +71,9 @@ Feature: Identity
     Then "alice.w" on wecom in Alice's organisation resolves to Alice
     And "stranger" on wecom in Alice's organisation resolves to the same placeholder again
 
-  @IDENTITY-007 @MUST @witness:anyone-links-identities
+  @IDENTITY-007 @MUST @witness:anyone-links-identities @witness:members-link-themselves
   Scenario Outline: Only an admin of the user's organisation links an id
-    Whoever links their own id to a user gets that user's computer.
+    Whoever links their own id to a user gets that user's computer. Whoever claims another's id gets their messages.
     Given an organisation with Alice, Bob and the admin Ada
     And another organisation with the admin Eva
     And Ada links Alice to "alice.w" on wecom
@@ -85,14 +85,17 @@ Feature: Identity
       | stranger |
       | Bob      |
       | Eva      |
+      | Alice    |
 
-  @IDENTITY-008 @MUST @witness:link-steals-identity
+  @IDENTITY-008 @MUST @witness:link-steals-identity @witness:refused-link-drops-earlier-id
   Scenario: An id that is one user's cannot be given to another
     One slip would send a person's messages to a colleague's computer.
     Given an organisation with Alice, Bob and the admin Ada
     And Ada links Alice to "alice.w" on wecom
+    And Ada links Bob to "bob.w" on wecom
     When Ada links Bob to "alice.w" on wecom
     Then it is refused as "identity_taken"
+    And "bob.w" on wecom in Alice's organisation resolves to Bob
     And "alice.w" on wecom in Alice's organisation resolves to Alice
 
   @IDENTITY-009 @MUST @witness:identities-are-cached

@@ -27,7 +27,7 @@ Feature: Lists of sandboxes
     When Alice asks for the list "all"
     Then it is refused as "forbidden or not_found"
 
-  @LIST-003 @MUST @needs:dedicated @witness:lists-cross-organisations
+  @LIST-003 @MUST @needs:dedicated @witness:lists-cross-organisations @witness:dedicated-list-holds-revoked
   Scenario: Every member lists the organisation's dedicated sandboxes, and no others
     Members need to see whether the machine that their assistant uses is there.
     Given an organisation with Alice and the admin Ada
@@ -38,16 +38,20 @@ Feature: Lists of sandboxes
     And the list "dedicated" shows Eve the sandboxes of nobody
     And the list "mine" shows Ada the sandboxes of nobody
     And the list "all" shows Ada the sandboxes of Alice and the team
+    When Ada revokes the team's sandbox
+    Then the list "dedicated" shows Alice the sandboxes of nobody
 
-  @LIST-004 @MUST @witness:pages-skip-a-sandbox
+  @LIST-004 @MUST @witness:pages-skip-a-sandbox @witness:later-pages-hold-revoked
   Scenario: Paging shows every sandbox once
     A machine that falls between two pages is never reviewed or revoked.
     Given an organisation with Alice, Bob, Carol, Dan, Erin and the admin Ada
+    And Ada asks for a ticket
+    And Ada revokes Ada's sandbox
     When each of Alice, Bob, Carol, Dan and Erin has a pending sandbox
     Then in pages of 2, the list "all" shows Ada the sandboxes of Alice, Bob, Carol, Dan and Erin
     And in pages of 5, the list "all" shows Ada the sandboxes of Alice, Bob, Carol, Dan and Erin
 
-  @LIST-005 @MUST @needs:heartbeats @needs:clock @witness:vanished-agent-stays-online
+  @LIST-005 @MUST @needs:heartbeats @needs:clock @witness:vanished-agent-stays-online @witness:own-list-hides-offline
   Scenario: A list shows each sandbox's present status
     It is where an admin looks for the machines that have dropped out.
     Given an organisation with Alice and the admin Ada
@@ -56,10 +60,12 @@ Feature: Lists of sandboxes
     And the list "all" tells Ada that Alice's sandbox is "online"
     When the timeout plus a status sync passes
     Then the list "all" tells Ada that Alice's sandbox is "offline"
+    And the list "mine" tells Alice that Alice's sandbox is "offline"
 
-  @LIST-006 @MUST @needs:dedicated @witness:lists-end-after-a-hundred
+  @LIST-006 @MUST @needs:dedicated @witness:lists-end-after-a-hundred @witness:dedicated-list-has-one-page
   Scenario: A long list is whole
     A list that is made from the first page of another looks complete, until the fleet has grown.
     Given an organisation with the admin Ada
     When Ada creates 105 dedicated sandboxes
     Then the list "all" shows Ada each of them
+    And the list "dedicated" shows Ada each of them

@@ -63,3 +63,11 @@ Feature: Licences
     When Alice's organisation has the licence STANDARD
     Then Alice's personal calls are refused as "unlicensed"
     And Alice's direct calls go to the configured URL
+
+  @LICENCE-007 @MUST @needs:process @witness:licence-in-memory
+  Scenario: A restart keeps the licence
+    Otherwise a tier that has lapsed comes back, or one that was paid for is lost.
+    Given an organisation with Alice
+    And Alice's organisation has the licence PROFESSIONAL
+    When the platform restarts
+    Then Alice's organisation is licensed for exactly mcp.personal and sandbox.user_pc

@@ -48,6 +48,36 @@ Feature: Calls on a machine
       And each of these calls by Alice on Alice's machine is refused as "offline"
         | open a terminal |
 
+    @OFFLINE-004 @MUST @needs:enrollment @needs:dedicated @slow @witness:dedicated-call-falls-back
+    @witness:dedicated-call-waits-for-machine
+    Scenario: A call to a dedicated machine that is gone runs nowhere, and calls work again when it is back
+      The company's work must not land on the admin's own computer, or run when nobody expects it any more.
+      Given an organisation with the admin Ada
+      And Ada has an attached machine
+      And Ada has attached the team's machine
+      When the agent on the team's machine is killed
+      Then Ada's command to write "ran" on the team's machine never runs, and is soon refused as "offline"
+      And each of these calls by Ada on the team's machine is refused as "offline"
+        | read the marker |
+        | write a file    |
+        | list the files  |
+        | delete a file   |
+      When the agent on the team's machine is started again
+      Then Ada reads the marker on the team's machine
+      And no machine has the file "ran"
+
+    @OFFLINE-005 @MUST @needs:enrollment @needs:dedicated @needs:terminals @slow @witness:dedicated-terminal-falls-back
+    Scenario: No terminal opens for a dedicated machine that is gone
+      An admin may open a shell on any machine, so no check on the owner stops one that lands on the wrong computer.
+      Given an organisation with the admin Ada
+      And Ada has an attached machine
+      And Ada has attached the team's machine
+      And Ada has an open terminal on the team's machine, in which commands run
+      When the agent on the team's machine is killed
+      Then Ada's command to write "ran" on the team's machine never runs, and is soon refused as "offline"
+      And each of these calls by Ada on the team's machine is refused as "offline"
+        | open a terminal |
+
   Rule: A machine is its owner's
 
     @TENANT-001 @MUST @witness:current-machine-in-shared-field
@@ -194,6 +224,35 @@ Feature: Calls on a machine
       When Alice deletes Alice's machine
       Then in time, that file on Alice's machine stops growing
 
+    @REVOKE-004 @MUST @needs:enrollment @needs:dedicated @witness:calls-reach-revoked-dedicated-machines
+    Scenario: A deleted dedicated machine takes no call, though its agent still runs
+      It is named by its id, which outlasts it in configurations and links.
+      Given an organisation with the admin Ada
+      And Ada has attached the team's machine
+      When Ada deletes the team's machine
+      Then each of these calls by Ada on the team's machine is refused as "revoked, not_found or offline"
+        | run a command   |
+        | read the marker |
+        | write a file    |
+        | list the files  |
+        | delete a file   |
+      And Ada's list lacks the team's machine
+      And no machine has the file "ran"
+
+    @REVOKE-005 @MUST @needs:enrollment @needs:dedicated @needs:terminals @slow
+    @witness:dedicated-terminal-outlives-revocation @witness:terminals-open-on-revoked-dedicated-machines
+    Scenario: Deleting a dedicated machine cuts a terminal that is open, and no new one opens
+      Its terminals cannot be found through an owning user, for it has none.
+      Given an organisation with the admin Ada
+      And Ada has attached the team's machine
+      And Ada has an open terminal on the team's machine, in which commands run
+      When Ada deletes the team's machine
+      Then in time, Ada's terminal is closed or refuses input
+      And each of these calls by Ada on the team's machine is refused as "revoked, not_found or offline"
+        | open a terminal |
+
+  Rule: The organisation's switch stops every call
+
     @SETTING-015 @MUST @needs:settings @witness:switch-only-hides-pages @witness:switch-spares-files
     @witness:switch-spares-the-file-browser
     Scenario: Switching sandboxes off stops calls on a machine that is connected
@@ -212,14 +271,15 @@ Feature: Calls on a machine
     @SETTING-019 @MUST @needs:settings @needs:terminals @slow @witness:switch-spares-new-terminals
     @witness:switch-spares-open-terminals
     Scenario: Switching sandboxes off stops terminals, new and open
-      In an incident, whoever is already in matters most. The platform has as long to cut one as after a revocation.
+      In an incident, whoever is already in matters most. The platform has a status sync to cut one, or its
+      `revocation_delay` if that is longer.
       Given an organisation with Alice and the admin Ada
       And Alice has an attached machine
       And Alice has an open terminal, in which commands run
       When Ada switches sandboxes off
       Then each of these calls by Alice on Alice's machine is refused as "disabled"
         | open a terminal |
-      And in time, Alice's terminal is closed or refuses input
+      And once the switch has had time to spread, Alice's terminal is closed or refuses input
 
     @SETTING-020 @MUST @needs:settings @needs:enrollment @needs:dedicated @witness:switch-spares-dedicated-calls
     Scenario: Switching sandboxes off stops calls on a dedicated machine, also an admin's

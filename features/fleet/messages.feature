@@ -58,11 +58,14 @@ Feature: Messages and install links
       Then Alice's message is routed to Alice's sandbox
 
     @MESSAGE-005 @MUST @needs:enrollment @needs:heartbeats @needs:clock @witness:reply-is-the-exception
+    @witness:conversation-keeps-its-route
     Scenario: A sender whose computer is offline is told so, and gets no install link
       The slot is taken, so a link could only fail.
       Given time stands still
       And Sam writes on wecom in English
       And Sam installs from the link
+      And Sam writes on wecom in English
+      And Sam's message is routed to Sam's sandbox
       When the timeout plus a status sync passes
       And Sam writes on wecom in English
       Then Sam is told in plain English of the cause "offline"
@@ -70,7 +73,7 @@ Feature: Messages and install links
       When Sam writes on wecom in Chinese
       Then Sam is told in plain Chinese of the cause "offline"
 
-    @MESSAGE-006 @MUST @witness:switch-only-hides-pages
+    @MESSAGE-006 @MUST @witness:switch-only-hides-pages @witness:switch-is-explained-only-in-english
     Scenario: An organisation that is switched off hands out no link
       A link is a ticket, and the switch stops every sandbox function.
       Given Sam writes on wecom in English
@@ -78,8 +81,20 @@ Feature: Messages and install links
       And Sam writes on wecom in English
       Then Sam is told in plain English of the cause "disabled"
       And Sam's reply holds no link
+      When Sam writes on wecom in Chinese
+      Then Sam is told in plain Chinese of the cause "disabled"
+
+    @MESSAGE-016 @MUST @needs:licences @witness:links-need-no-licence
+    Scenario: An organisation whose licence has lapsed hands out no link
+      The sender would go through the installation only to be turned away at its end.
+      Given Sam writes on wecom in English
+      When Ada's organisation has the licence STANDARD
+      And Sam writes on wecom in English
+      Then Sam is told in plain English of the cause "unlicensed"
+      And Sam's reply holds no link
 
     @MESSAGE-014 @MUST @needs:enrollment @needs:heartbeats @needs:dedicated @witness:any-failure-offers-an-install
+    @witness:revoked-machine-is-not-explained
     Scenario: A message for a dedicated sandbox goes there or fails, and never brings an install link
       The sender's own computer would not help this assistant, and must not come to stand in for the company's.
       Given Ada creates the team's sandbox
@@ -89,6 +104,10 @@ Feature: Messages and install links
       When Ada has brought the team's sandbox online
       And Sam writes to the assistant that uses the team's sandbox
       Then Sam's message is routed to the team's sandbox
+      When Ada revokes the team's sandbox
+      And Sam writes to the assistant that uses the team's sandbox
+      Then Sam is told in plain English of the cause "revoked, offline or not_found"
+      And Sam's reply holds no link
 
     @MESSAGE-015 @MUST @needs:enrollment @needs:heartbeats @needs:dedicated @needs:clock
     @witness:messages-spill-to-a-shared-machine
@@ -189,9 +208,10 @@ Feature: Messages and install links
         | http://backend.prod.svc               |
         | http://backend.prod.svc.cluster.local |
 
-    @MESSAGE-012 @MUST @witness:company-address-taken-for-internal
+    @MESSAGE-012 @MUST @witness:company-address-taken-for-internal @witness:link-uses-agent-facing-url
     Scenario Outline: A link is built from any address that employees can open
-      Many platforms are reached only on the company's own network, or under a path.
+      Many platforms are reached only on the company's own network, or under a path. Agents may use another address.
+      Given Ada sets agent_facing_url to "https://tunnel.example.com"
       When Ada sets public_base_url to "<base>"
       And Sam writes on wecom in English
       Then Sam's reply holds a link that starts with "<start>/sandbox-install?token="

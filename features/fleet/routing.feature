@@ -99,7 +99,7 @@ Feature: Routing
     Then Alice's calls for the team's sandbox are refused as "revoked, offline or not_found"
 
   @ROUTE-008 @MUST @needs:enrollment @needs:heartbeats @needs:dedicated @witness:orchestrator-names-any-sandbox
-  @witness:admins-orchestrator-names-a-colleague
+  @witness:admins-orchestrator-names-a-colleague @witness:unnamed-dedicated-means-personal
   Scenario: An orchestrator can name only a dedicated sandbox of its own organisation
     Otherwise a line of configuration opens a colleague's computer, or another company's.
     Given an organisation with Alice, Bob and the admin Ada
@@ -112,6 +112,7 @@ Feature: Routing
     And Ada's calls for Alice's sandbox are refused as "not_found, forbidden or invalid"
     And Eva's calls for Alice's sandbox are refused as "not_found, forbidden or invalid"
     And Bob's calls for a sandbox that does not exist are refused as "not_found"
+    And Alice's calls for no named sandbox are refused as "not_found, no_sandbox or invalid"
 
   @ROUTE-009 @MUST @witness:direct-mode-needs-sandbox
   Scenario: The direct mode uses its configured URL and needs no sandbox

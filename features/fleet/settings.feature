@@ -77,26 +77,34 @@ Feature: Organisation settings
       And the backend of Ada's organisation would send the API token
 
     @SETTING-008 @MUST @needs:token_store @needs:process @witness:token-key-in-memory @witness:update-clears-token
-    Scenario: The API token outlasts other changes and a restart
+    @witness:replaced-token-stays-in-use
+    Scenario: The latest API token is the one in use, and outlasts other changes and a restart
       A form cannot send back a token that it was never shown, and a key that is made at start-up is lost at the next.
       Given an organisation with the admin Ada
       And Ada sets the API token
+      And the backend of Ada's organisation would send the API token
+      When Ada replaces the API token
+      Then the backend of Ada's organisation would send the API token
       When Ada sets default_image to "base:1"
       And the platform restarts
       Then the backend of Ada's organisation would send the API token
 
   Rule: Settings are for the organisation's own admins
 
-    @SETTING-009 @MUST @witness:members-change-settings
+    @SETTING-009 @MUST @witness:members-change-settings @witness:members-work-the-switch
     Scenario: A member can neither read nor change the settings
       Whoever sets the agent-facing URL decides where every new machine connects.
       Given an organisation with Alice and the admin Ada
       And Ada sets agent_facing_url to "https://agents.example.com"
+      And Ada switches sandboxes on
       When Alice reads the settings
       Then it is refused as "forbidden or not_found"
       When Alice sets agent_facing_url to "https://elsewhere.example.com"
       Then it is refused as "forbidden or not_found"
+      When Alice switches sandboxes off
+      Then it is refused as "forbidden or not_found"
       And Ada's settings have agent_facing_url "https://agents.example.com"
+      And Ada's settings have enabled "true"
 
     @SETTING-010 @MUST @witness:settings-are-global @witness:update-resets-the-rest
     Scenario: A change touches one setting of one organisation
@@ -181,15 +189,17 @@ Feature: Organisation settings
         | Ada asks for a ticket for the team's sandbox    |
         | the machine "builder" redeems the team's ticket |
 
-    @SETTING-017 @MUST @needs:enrollment @needs:process @witness:switch-in-memory
-    Scenario: A restart does not switch sandboxes back on
+    @SETTING-017 @MUST @needs:enrollment @needs:process @witness:switch-in-memory @witness:start-up-resets-addresses
+    Scenario: A restart does not switch sandboxes back on, or undo other settings
       A restart is often the next thing that is tried in an incident.
       Given an organisation with Alice and the admin Ada
       And Alice asks for a ticket
+      And Ada sets agent_facing_url to "https://agents.example.com"
       And Ada switches sandboxes off
       When the platform restarts
       And Alice asks for a ticket
       Then it is refused as "disabled"
+      And Ada's settings have agent_facing_url "https://agents.example.com"
 
   Rule: A setting can be taken back
 

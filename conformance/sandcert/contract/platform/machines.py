@@ -5,7 +5,8 @@
 `revoked`, `disabled` (the organisation's switch is off) or `unlicensed`. The machine's gate refuses with `denied`.
 
 These checks bind commands, file calls and the opening of a terminal alike, on dedicated machines too: each needs the
-switch on and the licence of the machine's mode. Switching off also stops open terminals, as soon as revoking would.
+switch on and the licence of the machine's mode. Switching off also stops open terminals, within a status sync or
+the declared `revocation_delay`, whichever is longer.
 """
 
 from datetime import datetime

@@ -71,6 +71,16 @@ def is_woken(fleet: Fleet, user: str) -> None:
     fleet.trial.topic(MachineLab).wake(machine_of(fleet, user))
 
 
+@act("the agent on the team's machine is killed")
+def dedicated_is_killed(fleet: Fleet) -> None:
+    is_killed(fleet, TEAM)
+
+
+@act("the agent on the team's machine is started again")
+def dedicated_is_woken(fleet: Fleet) -> None:
+    is_woken(fleet, TEAM)
+
+
 @act("<user> deletes <holder>'s machine")
 def deletes(fleet: Fleet, user: str, holder: str) -> None:
     fleet.trial.topic(Machines).delete(fleet.id_of(user), machine_of(fleet, holder))
@@ -101,12 +111,17 @@ def reading_is_refused(fleet: Fleet, user: str, causes: str) -> None:
 
 
 @fact('<user>\'s command that writes the file "<text>" never runs, and is soon refused as "offline"')
-def command_is_refused(fleet: Fleet, user: str, text: str) -> None:
+def own_command_is_refused(fleet: Fleet, user: str, text: str) -> None:
+    command_is_refused(fleet, user, user, text)
+
+
+@fact('<user>\'s command to write "<text>" on <holder>\'s machine never runs, and is soon refused as "offline"')
+def command_is_refused(fleet: Fleet, user: str, holder: str, text: str) -> None:
     """Until the platform has noticed, a call may fail in any way, or time out."""
-    run = functools.partial(fleet.trial.topic(Machines).run, fleet.id_of(user), machine_of(fleet, user))
+    run = functools.partial(fleet.trial.topic(Machines).run, fleet.id_of(user), machine_of(fleet, holder))
 
     def once() -> bool:
-        fleet.do(lambda: run(_writing(fleet, user, text), timeout=2))
+        fleet.do(lambda: run(_writing(fleet, holder, text), timeout=2))
         outcome = fleet.outcome()
         expect(outcome.result is None or outcome.result.timed_out, "the call to fail", str(outcome))
         return isinstance(outcome.error, Refused)

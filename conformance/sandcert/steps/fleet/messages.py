@@ -84,7 +84,7 @@ def installs(fleet: Fleet, user: str) -> None:
 @fact('<user> is told in plain <language> of the cause "<text>"')
 def is_told(fleet: Fleet, user: str, language: str, text: str) -> None:
     reply = _latest(fleet, user)
-    expect_equal((reply.cause, reply.route), (text, None), "the reply's cause and route")
+    expect(reply.cause in words(text) and reply.route is None, f"the cause {text}, and no route", reply)
     prose = _prose(reply)
     in_language = len(_HAN.findall(prose)) >= 4 if language == "Chinese" else len(re.findall("[a-z]+ ", prose)) >= 2
     expect(in_language and not _JARGON.search(prose), f"plain {language}", repr(prose))

@@ -13,10 +13,12 @@ DIRECT_URL = "http://direct.sandcert.invalid"
 
 
 def _route(fleet: Fleet, user: str, calls: str) -> Route:
-    """`calls` is "personal calls", "direct calls" or "calls for Bob's sandbox"."""
+    """`calls` is "personal calls", "direct calls", "calls for Bob's sandbox" or "calls for no named sandbox"."""
     mode: Mode = "agent_direct" if calls == "direct calls" else "user_sandbox"
     named = fleet.sandbox_ids.get(TEAM)
-    if calls.startswith("calls for "):
+    if calls == "calls for no named sandbox":
+        mode, named = "dedicated_sandbox", None
+    elif calls.startswith("calls for "):
         holder = calls.removeprefix("calls for ").removesuffix("'s sandbox")
         mode, named = "dedicated_sandbox", fleet.sandbox_ids.get(holder) or fleet.trial.unique("missing")
     return fleet.trial.topic(Routing).route(

@@ -54,6 +54,13 @@ def sets_token(fleet: Fleet, user: str) -> OrganisationSettings:
     return _change(fleet, user, "api_token", fleet.api_token)
 
 
+@act("<user> replaces the API token")
+def replaces_token(fleet: Fleet, user: str) -> None:
+    fleet.api_token = fleet.trial.unique("token")
+    fleet.trial.conceal(fleet.api_token)
+    _change(fleet, user, "api_token", fleet.api_token)
+
+
 @act("<user> reads the settings")
 def reads(fleet: Fleet, user: str) -> None:
     fleet.trial.topic(Settings).read(fleet.id_of(user))

@@ -59,15 +59,25 @@ def has_loop(fleet: Fleet, user: str) -> None:
     _open(fleet, user, user, 'while [ -f marker ] && [ "$((n += 1))" -lt 3000 ]; do echo >> ticks; sleep 0.1; done')
 
 
-@fact("in time, <user>'s terminal is closed or refuses input")
-def terminal_is_cut(fleet: Fleet, user: str) -> None:
+def _expect_cut(fleet: Fleet, user: str, within: float) -> None:
     def is_cut() -> bool:
         terminals = fleet.trial.topic(Terminals)
         got = attempt(lambda: terminals.receive(fleet.id_of(user), fleet.terminals[user], timeout=0.1))
         return bool(got.error or got.value().closed or attempt(lambda: _type(fleet, user, "")).error)
 
     fleet.settle()
-    expect(fleet.trial.eventually(is_cut, _delay(fleet)), f"it to be cut within {_delay(fleet):g} s", "it is open")
+    expect(fleet.trial.eventually(is_cut, within), f"it to be cut within {within:g} s", "it is open")
+
+
+@fact("in time, <user>'s terminal is closed or refuses input")
+def terminal_is_cut(fleet: Fleet, user: str) -> None:
+    _expect_cut(fleet, user, _delay(fleet))
+
+
+@fact("once the switch has had time to spread, <user>'s terminal is closed or refuses input")
+def terminal_is_switched_off(fleet: Fleet, user: str) -> None:
+    """A platform that declares a quick revocation has promised nothing about its switch."""
+    _expect_cut(fleet, user, max(_delay(fleet), fleet.timeline.seconds("a status sync")))
 
 
 @fact("a command that <user> then types does not run")
