@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import tarfile
 import unicodedata
 from datetime import UTC, datetime
 
@@ -18,7 +19,7 @@ from sandcert.evidence import limits, writing
 from sandcert.evidence.schemas import published
 from sandcert.fixtures import mac
 from sandcert.fixtures.evidence import APPLE, BROKEN, GOOD, TEST_AUTHORITY
-from sandcert.fixtures.faults.evidence.editing import edited, rewrite, set_record
+from sandcert.fixtures.faults.evidence.editing import add_member, edited, rewrite, set_record
 from sandcert_reference.platform import ReferencePlatform
 from sandcert_reference.tasks import export_evidence
 from support import task_story as story
@@ -103,6 +104,12 @@ def test_an_empty_workspace_that_git_keeps_is_still_empty(tmp_path):
     assert objections(task) == {}
     (task / "workspace_baseline.json").unlink()
     assert gate(task)["EVIDENCE-033"].status == "not_tested"
+
+
+@pytest.mark.parametrize(("name", "missed"), [("src/._app.py", False), ("src/_app.py", True)])
+def test_the_attributes_that_a_macs_tar_packs_are_no_file_to_merge(task, name, missed):
+    add_member(task, tarfile.TarInfo(name), b"\x00\x05\x16\x07")
+    assert bool(objections(task)) == missed
 
 
 def test_a_handoff_may_name_a_file_in_its_other_unicode_form(tmp_path):

@@ -58,6 +58,8 @@ def merges_whole(task: Task) -> Iterator[str]:
         found = present[path].sha256 if path in present else None
         if at and (found_at := writes.get((path, found))) and found_at > at:
             continue  # a later approval of the same task replaced it
+        if found is None and path.rpartition("/")[2].startswith("._"):
+            continue  # a Mac's tar packs a file's attributes under such a name, and unpacks no file from it
         # The baseline also holds what people changed after the merge.
         changed_since = found is not None and found == baseline.get(path) != inputs.get(path)
         if found != sha256 and not changed_since:
