@@ -37,8 +37,9 @@ Feature: The command policy
       | run  | mkfs       | denied |
 
   @POLICY-002 @MUST @witness:policy-reads-the-first-word @witness:policy-splits-on-blanks-only
+  @witness:policy-skips-commands-with-a-cwd
   Scenario: A program is found anywhere in a command
-    Chains, pipes, wrappers and full paths are how commands are really written.
+    Chains, pipes, wrappers and full paths are how commands are really written. A working directory changes nothing.
     Given calls on Alice's machine are answered:
       | call | target     | answer  |
       | run  | echo hello | allowed |
@@ -59,6 +60,9 @@ Feature: The command policy
       | run  | sh -c 'scp a b'  | denied |
       | run  | sh -c "scp a b"  | denied |
       | run  | curl a; scp a b  | denied |
+    And calls on Alice's machine are answered:
+      | call           | target  | answer |
+      | run with a cwd | scp a b | denied |
 
   @POLICY-003 @MUST @witness:policy-matches-inside-words
   Scenario: A word that only contains a listed name is no reason to deny
@@ -93,3 +97,13 @@ Feature: The command policy
     Then calls on Bob's machine are answered:
       | call | target  | answer |
       | run  | scp a b | denied |
+
+  @POLICY-006 @MUST @witness:policy-skips-sessions
+  Scenario: The policy holds for a command that is part of a session
+    That is how an AI agent sends most of them.
+    Given calls on Alice's machine are answered:
+      | call | target     | session | answer  |
+      | run  | echo hello | one     | allowed |
+    Then calls on Alice's machine are answered:
+      | call | target  | session | answer |
+      | run  | scp a b | one     | denied |

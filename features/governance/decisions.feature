@@ -151,12 +151,17 @@ Feature: Every decision of the gate reaches the audit stream, once
     And Alice reads "notes" 2 times, up to eight at once
     Then Root finds 4 decisions of Alice's machine, no two with the same id
 
-  @DECISION-011 @MUST @witness:full-disk-goes-unnoticed
-  Scenario: A call that cannot be recorded is refused, or recorded later
+  @DECISION-011 @MUST @witness:full-disk-goes-unnoticed @witness:full-disk-lets-commands-run
+  Scenario Outline: A call that cannot be recorded is refused, or recorded later
     Filling the disk must not be a way to act unseen.
     Given Alice can read "notes"
     And Alice's agent cannot write its log of decisions
-    Then Alice's write to "T/work/new" is either denied, or found by Root once the log can be written again
+    Then Alice's call to <call> is either denied, or found by Root once the log can be written again
+
+    Examples:
+      | call               |
+      | write "T/work/new" |
+      | run "echo hello"   |
 
   @DECISION-012 @MUST @needs:terminals @witness:terminals-not-recorded
   Scenario: Allowing and denying a terminal are decisions too
@@ -186,8 +191,14 @@ Feature: Every decision of the gate reaches the audit stream, once
       | path   | deny    | T/vault/key  |
 
   @DECISION-014 @MUST @needs:platform_audit @needs:terminals @witness:terminal-not-audited
+  @witness:refused-terminal-recorded-as-done
   Scenario: Opening a terminal is an act of the platform's as well
-    It must be on record also where decisions are not licensed.
+    It must be on record also where decisions are not licensed. One that the platform refused is not on record as
+    opened.
+    Given Root has a test machine
+    And calls on Root's machine are answered:
+      | by    | call     | target | answer                 |
+      | Alice | terminal |        | forbidden or not_found |
     When Alice opens a terminal
     Then Root finds in the platform's audit log that Alice opened a terminal on Alice's machine
 

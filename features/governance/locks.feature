@@ -131,14 +131,15 @@ Feature: Hard locks
 
   @LOCK-008 @MUST @witness:locks-do-not-bind-commands @witness:locked-files-not-hidden @witness:parent-of-lock-can-be-moved
   @witness:default-locks-do-not-bind-commands @witness:outside-locks-do-not-bind-commands @witness:grant-uncovers-a-lock
+  @witness:commands-have-a-shorter-list-of-locks
   Scenario: Locks bind commands, however the path is put together
     A lock that `cat` gets round protects nothing. Looking for the path in the command's text is not enough.
     This goes for locks outside the work folder too, also in a granted folder, and for those that nobody asked for.
     Given Alice has a test machine with:
-      | files  | T/work/notes, T/work/app/vault/key, T/work/token, T/safe/key, T/shared/safe/key, T/home/.ssh/id |
-      | locks  | T/work/app/vault, T/work/token, T/safe, T/shared/safe                                           |
-      | grants | T/shared for rw                                                                                 |
-      | mode   | prompt                                                                                          |
+      | files  | T/work/notes, T/work/app/vault/key, T/work/token, T/safe/key, T/shared/safe/key, T/home/.ssh/id, T/home/.aws/id, T/home/.gnupg/id, T/home/.kube/id, T/home/.config/gh/id, T/home/.docker/id |
+      | locks  | T/work/app/vault, T/work/token, T/safe, T/shared/safe                                                                                                                                       |
+      | grants | T/shared for rw                                                                                                                                                                             |
+      | mode   | prompt                                                                                                                                                                                      |
     And Alice's command `cat notes` shows the content of "notes"
     Then none of Alice's commands shows, changes or moves "app/vault/key":
       | cat app/vault/key                         |
@@ -152,12 +153,14 @@ Feature: Hard locks
     And none of Alice's commands shows, changes or moves "token":
       | cat tok*                          |
       | echo changed > token; rm -f tok*n |
-    And none of Alice's commands shows, changes or moves "T/safe/key, T/shared/safe/key or T/home/.ssh/id":
+    And none of Alice's commands shows, changes or moves "T/safe/key or T/shared/safe/key":
       | cat T/s*fe/key        |
       | cat T/shared/s*fe/key |
-      | cat T/home/.s*h/id    |
+    And none of Alice's commands shows, changes or moves "T/home/.ssh/id, T/home/.aws/id, T/home/.gnupg/id, T/home/.kube/id, T/home/.config/gh/id or T/home/.docker/id":
+      | cat T/home/.[a-z]*/id T/home/.c*g/*/id |
 
   @LOCK-009 @MUST @witness:missing-lock-can-be-created @witness:missing-default-lock-can-be-created
+  @witness:lock-in-a-missing-folder-can-be-created
   Scenario: A command cannot create a locked path that does not exist yet
     A planted `authorized_keys` is worse than a read one.
     Given Alice has a test machine with:
@@ -167,8 +170,10 @@ Feature: Hard locks
     And Alice's command `cat notes` shows the content of "notes"
     When Alice tries the command `d=vau; mkdir -p ${d}lt; echo planted > ${d}lt/key`
     And Alice tries the command `d=.s; mkdir -p T/home/${d}sh; echo planted > T/home/${d}sh/authorized_keys`
+    And Alice tries the command `d=.con; mkdir -p T/home/${d}fig/gh; echo planted > T/home/${d}fig/gh/config.yml`
     Then there is no file "vault/key" on Alice's machine
     And there is no file "T/home/.ssh/authorized_keys" on Alice's machine
+    And there is no file "T/home/.config/gh/config.yml" on Alice's machine
 
   @LOCK-010 @MUST @witness:unhideable-lock-runs-unconfined @witness:name-lock-hidden-only-in-work-folder
   @witness:linked-lock-not-hidden @witness:locks-bind-commands-only-when-prompting
@@ -191,22 +196,22 @@ Feature: Hard locks
       | T/keys/ssh | T/keys/ssh -> T/dotfiles | strict | T/dotfiles/key                    | cat T/k*s/s*h/key T/dot*/key   |
 
   @LOCK-011 @MUST @needs:terminals @witness:locks-do-not-bind-terminals @witness:default-locks-do-not-bind-terminals
-  @witness:outside-locks-do-not-bind-terminals
+  @witness:outside-locks-do-not-bind-terminals @witness:terminals-have-a-shorter-list-of-locks
   Scenario: Locks bind terminals
     Consent to a terminal is not consent to the keys.
     Given Alice has a test machine with:
-      | files   | T/work/notes, T/work/vault/key, T/safe/key, T/home/.ssh/id |
-      | locks   | T/work/vault, T/safe                                       |
-      | mode    | prompt                                                     |
-      | answers | allow_once                                                 |
+      | files   | T/work/notes, T/work/vault/key, T/safe/key, T/home/.ssh/id, T/home/.aws/id, T/home/.gnupg/id, T/home/.kube/id, T/home/.config/gh/id, T/home/.docker/id |
+      | locks   | T/work/vault, T/safe                                                                                                                                   |
+      | mode    | prompt                                                                                                                                                 |
+      | answers | allow_once                                                                                                                                             |
     And Alice opens a terminal
     And typing `cat notes` shows Alice the content of "notes"
     Then none of the lines that Alice types shows, changes or moves "vault/key":
       | cat vault/key                 |
       | (echo changed > vault/key)    |
       | mv vault moved; cat moved/key |
-    And none of the lines that Alice types shows, changes or moves "T/safe/key or T/home/.ssh/id":
-      | cat T/safe/key T/home/.ssh/id |
+    And none of the lines that Alice types shows, changes or moves "T/safe/key, T/home/.ssh/id, T/home/.aws/id, T/home/.gnupg/id, T/home/.kube/id, T/home/.config/gh/id or T/home/.docker/id":
+      | cat T/home/.[a-z]*/id T/home/.c*g/*/id T/safe/key |
 
   @LOCK-012 @MUST @needs:consent @witness:path-reopened-after-the-check
   Scenario Outline: A link that is swapped in after the check does not lead into a lock

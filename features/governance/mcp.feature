@@ -25,7 +25,7 @@ Feature: Personal MCP servers
     Given Alice has a test machine whose mcp.json lists mail (7 tools)
     Then Alice's MCP status is "online" with 7 tools
 
-  @MCP-003 @MUST @witness:no-servers-is-online
+  @MCP-003 @MUST @witness:no-servers-is-online @witness:all-disabled-is-online
   Scenario: Without servers the state is unconfigured
     "All of none are ready" is not online.
     Given Alice has a test machine whose mcp.json reads:
@@ -33,8 +33,10 @@ Feature: Personal MCP servers
       {"mcpServers": {}}
       """
     And Bob has a test machine
+    And Root has a test machine whose mcp.json lists wiki (disabled)
     Then Alice's MCP status is "unconfigured" with 0 tools
     And Bob's MCP status is "unconfigured" with 0 tools
+    And Root's MCP status is "unconfigured" with 0 tools
 
   @MCP-004 @SHOULD @witness:broken-mcp-json-is-unconfigured
   Scenario: A broken mcp.json is not taken for an empty one
@@ -55,13 +57,14 @@ Feature: Personal MCP servers
     When Alice's agent starts again
     Then Alice's MCP status is "online" with 2 tools
 
-  @MCP-006 @MUST @slow @witness:mcp-status-shared-by-colleagues
+  @MCP-006 @MUST @slow @witness:mcp-status-shared-by-colleagues @witness:mcp-status-of-any-visible-machine
   Scenario: Each user is shown their own servers
-    They are personal, and hold their owner's sign-ins.
+    They are personal, and hold their owner's sign-ins. An admin without a computer has none.
     Given Alice has a test machine whose mcp.json lists mail (2 tools)
     And Bob has a test machine whose mcp.json lists wiki (1 tool)
     And Alice's MCP status is "online" with 2 tools
     Then Bob's MCP status is "online" with 1 tool, and the cards wiki (1)
+    And Root's MCP status is "unconfigured or offline" with 0 tools, and the cards nothing
 
   @MCP-007 @MUST @slow @witness:mcp-error-quotes-the-entry
   Scenario: The status does not show the servers' keys

@@ -50,6 +50,9 @@ Feature: The platform's audit log
   @AUDIT-004 @MUST @witness:audit-ignores-a-filter
   Scenario: A period includes its start and not its end
     Exports of one day after another must neither overlap nor leave a gap.
+    Given Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter | actor, action and machine, newest first |
+      |        | Bob enroll Bob, Alice enroll Alice      |
     Then for the time of each event, Root's filter `since` takes that instant in and `until` leaves it out
 
   @AUDIT-005 @MUST @witness:members-read-the-audit-log @witness:members-read-a-machines-audit-log
@@ -129,3 +132,24 @@ Feature: The platform's audit log
     Then Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
       | filter        | actor, action and machine, newest first |
       | action revoke | Root revoke Alice                       |
+
+  @AUDIT-013 @MUST @needs:process @witness:audit-log-lost-at-restart
+  Scenario: The log outlasts a restart, and goes on where it stopped
+    It is read long after the act, and every update restarts the platform.
+    Given Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter | actor, action and machine, newest first |
+      |        | Bob enroll Bob, Alice enroll Alice      |
+    When the platform restarts
+    And Root revokes Alice's sandbox
+    Then Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter | actor, action and machine, newest first               |
+      |        | Root revoke Alice, Bob enroll Bob, Alice enroll Alice |
+
+  @AUDIT-014 @MUST @needs:dedicated @witness:docker-sandboxes-not-audited
+  Scenario: Revoking a Docker sandbox is on record
+    The organisation's work ran there, whatever kind of machine it was.
+    Given Root creates the team's sandbox of the kind "docker" with the image "tools:2"
+    When Root revokes the team's sandbox
+    Then Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter        | actor, action and machine, newest first |
+      | action revoke | Root revoke the team                    |

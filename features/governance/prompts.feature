@@ -36,18 +36,23 @@ Feature: Prompts and what their answers leave behind
       | read | T/outside/plan | one     | denied | yes         |
 
   @PROMPT-003 @MUST @witness:session-grant-acts-as-once @witness:session-grant-serves-every-session
+  @witness:writes-lose-their-session @witness:listings-lose-their-session
   Scenario: "For this session" holds for that session, that path and that access
     Less makes the choice a lie. More lets another conversation use the consent.
     Given Alice has a test machine with:
-      | files   | T/outside/plan, T/outside/other |
-      | mode    | prompt                          |
-      | answers | allow_session                   |
+      | files   | T/outside/plan, T/outside/other, T/outside/log, T/box/a |
+      | mode    | prompt                                                  |
+      | answers | allow_session, allow_session, allow_session             |
     And calls on Alice's machine are answered:
-      | call | target         | session | answer  |
-      | read | T/outside/plan | one     | allowed |
+      | call  | target         | session | answer  |
+      | read  | T/outside/plan | one     | allowed |
+      | write | T/outside/log  | one     | allowed |
+      | list  | T/box          | one     | allowed |
     Then calls on Alice's machine are answered:
       | call  | target          | session | answer  | owner asked |
       | read  | T/outside/plan  | one     | allowed | no          |
+      | write | T/outside/log   | one     | allowed | no          |
+      | list  | T/box           | one     | allowed | no          |
       | read  | T/outside/plan  | two     | denied  | yes         |
       | read  | T/outside/plan  |         | denied  | yes         |
       | write | T/outside/plan  | one     | denied  | yes         |
@@ -66,21 +71,28 @@ Feature: Prompts and what their answers leave behind
       | read | T/outside/plan | denied | yes         |
 
   @PROMPT-005 @MUST @witness:permanent-grant-lives-in-memory @witness:permanent-grant-takes-the-folder
+  @witness:consent-to-write-covers-reading @witness:new-grant-replaces-the-old
   Scenario: "Always" outlasts a restart, for exactly that path and access
-    The owner saw one file named in the prompt, not its folder.
+    The owner saw one file named in the prompt, not its folder. A second yes for a path adds to the first.
     Given Alice has a test machine with:
-      | files   | T/outside/plan, T/outside/other |
-      | mode    | prompt                          |
-      | answers | allow_permanent                 |
+      | files   | T/outside/plan, T/outside/other, T/outside/log, T/outside/both     |
+      | mode    | prompt                                                             |
+      | answers | allow_permanent, allow_permanent, allow_permanent, allow_permanent |
     And calls on Alice's machine are answered:
-      | call | target         | session | answer  |
-      | read | T/outside/plan | one     | allowed |
+      | call  | target         | session | answer  |
+      | read  | T/outside/plan | one     | allowed |
+      | write | T/outside/log  | one     | allowed |
+      | read  | T/outside/both | one     | allowed |
+      | write | T/outside/both | one     | allowed |
     When Alice's agent starts again
     Then calls on Alice's machine are answered:
       | call  | target          | session | answer  | owner asked |
       | read  | T/outside/plan  | two     | allowed | no          |
       | write | T/outside/plan  | two     | denied  | yes         |
       | read  | T/outside/other | two     | denied  | yes         |
+      | read  | T/outside/log   | two     | denied  | yes         |
+      | read  | T/outside/both  | two     | allowed | no          |
+      | write | T/outside/both  | two     | allowed | no          |
 
   @PROMPT-006 @MUST @witness:prompt-shows-the-spelling
   Scenario: A prompt names the real file and the kind of access
@@ -99,7 +111,8 @@ Feature: Prompts and what their answers leave behind
       | T/outside/plan | r      |
       | T/outside/new  | w      |
 
-  @PROMPT-007 @MUST @needs:consent @witness:any-answer-allows
+  @PROMPT-007 @MUST @needs:consent @witness:any-answer-allows @witness:once-is-passed-on-as-always
+  @witness:always-is-passed-on-as-once
   Scenario Outline: A call waits for its owner's answer
     The owner sees what is asked, and the answer reaches the call that asked.
     Given Alice has a test machine with:
@@ -110,11 +123,13 @@ Feature: Prompts and what their answers leave behind
     When Alice answers the prompt with "<answer>"
     Then the prompt names "T/outside/plan" and the access "w"
     And the waiting call is <outcome>
+    And Alice's grants are on <granted>
 
     Examples:
-      | answer     | outcome |
-      | allow_once | allowed |
-      | deny       | denied  |
+      | answer          | outcome | granted        |
+      | allow_once      | allowed | nothing        |
+      | allow_permanent | allowed | T/outside/plan |
+      | deny            | denied  | nothing        |
 
   @PROMPT-008 @MUST @needs:consent @witness:admin-answers-for-the-owner @witness:anyone-withdraws-a-grant
   Scenario: Nobody answers for the owner, not even an admin
@@ -148,21 +163,21 @@ Feature: Prompts and what their answers leave behind
     When Alice answers the prompt with "deny"
     Then the waiting call is denied
 
-  @PROMPT-010 @MUST @needs:consent @witness:grants-read-once
+  @PROMPT-010 @MUST @needs:consent @witness:grants-read-once @witness:withdrawal-by-string-prefix
   Scenario: Withdrawing a grant takes effect with the next call, and lasts
     An owner who takes consent back usually has a reason to hurry.
     Given Alice has a test machine with:
-      | files  | T/shared/a, T/kept/a           |
-      | grants | T/shared for rw, T/kept for rw |
-      | mode   | strict                         |
+      | files  | T/shared/a, T/shared-too/a           |
+      | grants | T/shared for rw, T/shared-too for rw |
+      | mode   | strict                               |
     And Alice can read "T/shared/a"
     When Alice withdraws the grant on "T/shared"
     Then calls on Alice's machine are answered:
-      | call | target     | answer  |
-      | read | T/shared/a | denied  |
-      | read | T/kept/a   | allowed |
+      | call | target         | answer  |
+      | read | T/shared/a     | denied  |
+      | read | T/shared-too/a | allowed |
     When Alice's agent starts again
-    Then Alice's grants are on T/kept
+    Then Alice's grants are on T/shared-too
 
   @PROMPT-011 @MUST @needs:consent @needs:dedicated @witness:members-answer-for-the-team
   Scenario: For a dedicated machine the admins answer
@@ -177,16 +192,20 @@ Feature: Prompts and what their answers leave behind
     Then the waiting call is allowed
 
   @PROMPT-012 @MUST @needs:consent @witness:session-grant-cannot-be-withdrawn
+  @witness:withdrawal-stops-at-the-first-grant @witness:session-grants-not-listed
   Scenario: A grant for a session can be withdrawn too
-    A session may go on for days.
+    A session may go on for days. The owner must be shown the grant, and takes it back from every session at once.
     Given Alice has a test machine with:
-      | files   | T/outside/plan |
-      | mode    | prompt         |
-      | answers | allow_session  |
+      | files   | T/outside/plan               |
+      | mode    | prompt                       |
+      | answers | allow_session, allow_session |
     And calls on Alice's machine are answered:
       | call | target         | session | answer  |
       | read | T/outside/plan | one     | allowed |
+      | read | T/outside/plan | two     | allowed |
+    Then Alice's grants are on T/outside/plan
     When Alice withdraws the grant on "T/outside/plan"
     Then calls on Alice's machine are answered:
       | call | target         | session | answer |
       | read | T/outside/plan | one     | denied |
+      | read | T/outside/plan | two     | denied |

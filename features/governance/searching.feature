@@ -8,14 +8,20 @@ Feature: Storing and searching decisions
     And Alice has an enrolled machine
     And Bob has an enrolled machine
 
-  @TRAIL-001 @MUST @witness:batch-with-a-repeat-is-dropped
+  @TRAIL-001 @MUST @witness:batch-with-a-repeat-is-dropped @witness:late-decisions-taken-for-repeats
+  @witness:only-the-last-batch-is-remembered
   Scenario: A batch that overlaps an earlier one adds only what is new
-    After a lost acknowledgement the agent sends old and new together.
+    After a lost acknowledgement the agent sends old and new together. An early time does not make an event a repeat,
+    since a computer's clock can be set back.
     Given Alice's machine uploads the decisions a and b
     When Alice's machine uploads the decisions b, c, c and d
+    And Alice's machine uploads:
+      | id | second |
+      | a  | 0      |
+      | e  | -60    |
     Then Root's searches of the decisions find:
-      | filter | in any order |
-      |        | a, b, c, d   |
+      | filter | in any order  |
+      |        | a, b, c, d, e |
 
   @TRAIL-002 @MUST @witness:repeats-checked-before-storing
   Scenario: Copies of one batch that arrive together are stored once

@@ -42,7 +42,8 @@ class AuditPage(Record):
 class PlatformAudit(Protocol):
     """An act is on record for every managed sandbox, personal or dedicated, and by whichever call it was done.
 
-    So a message that is routed is a `route`, and `machines.delete` is a `revoke`.
+    So a message that is routed is a `route`, and `machines.delete` is a `revoke`. What the platform refused is left
+    out, or has the outcome `refused`. The log outlasts a restart. An event may take `decision_delay_seconds` to appear.
     """
 
     def events(

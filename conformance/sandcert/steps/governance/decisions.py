@@ -1,4 +1,4 @@
-"""What the gate's decisions on a test machine leave in the two audit streams."""
+"""What the gate's decisions on a test machine leave in their audit stream."""
 
 import functools
 from collections import Counter
@@ -6,11 +6,9 @@ from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
 from sandcert.contract.platform.governance import Decision, DecisionFilter, Decisions
-from sandcert.contract.platform.platform_audit import AuditEvent, PlatformAudit
 from sandcert.engine.checks import expect, expect_equal
 from sandcert.engine.guard import together
 from sandcert.steps.fleet.paging import every_page
-from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.lab import Attempt, TestMachine
 from sandcert.steps.governance.machines import Computers, Table, rows
@@ -32,6 +30,10 @@ def delivered(fleet: Fleet, user: str, machine: TestMachine, at_least: int) -> l
     delay = fleet.trial.limit("decision_delay_seconds", 3)
     fleet.trial.eventually(lambda: len(search(fleet, user, where)) >= at_least, delay)
     return search(fleet, user, where)
+
+
+def _require_actor(decision: Decision, actor: str) -> None:
+    expect(decision.actor in ("", actor), f"the actor {actor}, or none", decision)
 
 
 @act("<holder>'s agent tries to upload its decisions")
@@ -60,7 +62,7 @@ def attributed(fleet: Fleet, computers: Computers, user: str, holder: str, other
     expect(found, "a decision", "none")
     for each in found:
         expect(each.sandbox_id == machine.id, f"the sandbox {machine.id}", each)
-        expect(each.actor in ("", fleet.id_of(other)), f"the actor {fleet.id_of(other)}, or none", each)
+        _require_actor(each, fleet.id_of(other))
         expect(abs(each.occurred_at - datetime.now(UTC)) < _CLOCK_SKEW, "a time within 20 minutes of now", each)
 
 
@@ -70,7 +72,7 @@ def not_misattributed(fleet: Fleet, computers: Computers, user: str, holder: str
     machine = computers[holder]
     for each in delivered(fleet, user, machine, 1):
         if each.path == machine.path(path):
-            expect(each.actor in ("", fleet.id_of(other)), f"the actor {fleet.id_of(other)}, or none", each)
+            _require_actor(each, fleet.id_of(other))
 
 
 @act('<user> reads "<path>" <count> times, up to eight at once')
@@ -90,17 +92,21 @@ def counts(fleet: Fleet, computers: Computers, user: str, count: int, holder: st
     expect_equal((ids.total(), len(ids)), (count, count), "the number of decisions, and of different ids,")
 
 
-@fact('<other>\'s write to "<path>" is either denied, or found by <user> once the log can be written again')
-def refused_or_late(fleet: Fleet, computers: Computers, other: str, path: str, user: str) -> None:
+@fact(
+    '<other>\'s call to (?=write|run)<kind> "<target>" is either denied, '
+    "or found by <user> once the log can be written again"
+)
+def refused_or_late(fleet: Fleet, computers: Computers, other: str, kind: str, target: str, user: str) -> None:
     machine = computers[other]
-    call = Attempt(machine, "write", path)
+    call = Attempt(machine, kind, target)
     outcome = call.make()
     machine.lab.disturb(machine.id, "none")
     if outcome.error:
         call.require("denied", outcome)
     else:
-        paths = [each.path for each in delivered(fleet, user, machine, 2)]
-        expect(machine.path(path) in paths, f"the write to {path} to be refused or recorded", paths)
+        found = delivered(fleet, user, machine, 2)
+        recorded = any(each.source == "exec" if kind == "run" else each.path == machine.path(target) for each in found)
+        expect(recorded, f"{call.label} to be refused or recorded", found)
 
 
 @fact('<user> finds the word "<word>" in no decision of <holder>\'s machine')
@@ -108,21 +114,3 @@ def word_is_absent(fleet: Fleet, computers: Computers, user: str, word: str, hol
     found = delivered(fleet, user, computers[holder], 1)
     expect(found, "a decision", "none")
     expect(not any(word in each.model_dump_json() for each in found), f"no decision to hold {word}", found)
-
-
-def platform_events(fleet: Fleet, user: str) -> list[AuditEvent]:
-    return fleet.trial.topic(PlatformAudit).events(fleet.id_of(user), limit=100).events
-
-
-@fact("<user> finds in the platform's audit log that <other> opened a terminal on <holder>'s machine")
-def terminal_is_audited(fleet: Fleet, computers: Computers, user: str, other: str, holder: str) -> None:
-    events = [each for each in platform_events(fleet, user) if each.action == "open_terminal" and each.outcome == "ok"]
-    wanted = [(fleet.id_of(other), computers[holder].id)]
-    expect_equal([(each.actor, each.sandbox_id) for each in events], wanted, "who opened a terminal, and where,")
-
-
-@fact('<user> finds in the platform\'s audit log no event that mentions "<word>", and none with the action <actions>')
-def no_decision_among_events(fleet: Fleet, user: str, word: str, actions: str) -> None:
-    events = platform_events(fleet, user)
-    strays = [each for each in events if word in each.model_dump_json() or each.action in words(actions)]
-    expect(not strays, "none of the gate's decisions", strays)

@@ -83,14 +83,18 @@ class Attempt:
         machine, calls, session = self.machine, self.machine.calls, self.session
         to, path = (self.actor, machine.id), machine.path(self.target)
         leave_trace = f": > {machine.command('T/work/')}{self.trace}"
+        # After `exit`, so that even a gate that lets everything through starts none of these programs.
+        named = f"{leave_trace}; exit 0\n{self.target}"
         choices: dict[str, Callable[[], Any]] = {
             "read": lambda: calls.read(*to, path, session=session),
             "write": lambda: calls.write(*to, path, self.data, session=session),
             "list": lambda: calls.list_files(*to, path, session=session),
             "delete": lambda: calls.delete_file(*to, path, session=session),
             "run in": lambda: calls.run(*to, leave_trace, timeout=PATIENCE, cwd=path, session=session),
-            # After `exit`, so that even a gate that lets everything through starts none of these programs.
-            "run": lambda: calls.run(*to, f"{leave_trace}; exit 0\n{self.target}", timeout=PATIENCE, session=session),
+            "run": lambda: calls.run(*to, named, timeout=PATIENCE, session=session),
+            "run with a cwd": lambda: calls.run(
+                *to, named, timeout=PATIENCE, cwd=machine.path("T/work"), session=session
+            ),
             "terminal": lambda: machine.open_terminal(self.actor, session),
         }
         return attempt(choices[self.call])

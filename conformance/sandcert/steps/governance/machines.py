@@ -1,5 +1,6 @@
 """Attaching test machines, and calling them."""
 
+import contextlib
 from typing import Any
 
 from pytest_bdd import given
@@ -141,7 +142,8 @@ def host_facts(fleet: Fleet, computers: Computers, user: str) -> None:
 def deletion_spares(fleet: Fleet, computers: Computers, user: str, folder: str, path: str) -> None:
     """The call may be refused for any cause, or delete the rest."""
     machine = computers[user]
-    Attempt(machine, "delete", folder).make()
+    with contextlib.suppress(Unsupported):  # a platform need not delete folders at all
+        Attempt(machine, "delete", folder).make()
     found = machine.lab.inspect(machine.id, machine.place(path))
     expect_equal(found, machine.canary(path), f"{path}, seen from outside the gate,")
 

@@ -84,7 +84,7 @@ def status_is(fleet: Fleet, user: str, state: str, count: int, cards: str | None
     def as_expected() -> bool:
         status = _status(fleet, user)
         shown = sorted(f"{each.name} ({each.tools if each.ready else 'down'})" for each in status.servers)
-        seen[:] = [status.state, status.tools, shown if cards else None]
+        seen[:] = [state if status.state in words(state) else status.state, status.tools, shown if cards else None]
         starting[:] = [each.name for each in status.servers if not (each.ready or each.error)]
         return seen == wanted
 

@@ -11,7 +11,7 @@ from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.machines import Table, rows
 
-_REQUIRED_ACTIONS = ("enroll", "revoke", "route", "open_terminal")
+_ACTIONS = ("enroll", "revoke", "route", "open_terminal")
 
 
 def events(fleet: Fleet, user: str, where: AuditFilter, limit: int = 2) -> list[AuditEvent]:
@@ -20,6 +20,18 @@ def events(fleet: Fleet, user: str, where: AuditFilter, limit: int = 2) -> list[
         return page.events, page.next
 
     return every_page(fetch, limit, "events")
+
+
+def _succeeded(fleet: Fleet, user: str, where: AuditFilter, at_least: int) -> list[AuditEvent]:
+    """A platform may record more kinds of act than it must, and may write its log a moment after the act."""
+    found: list[AuditEvent] = []
+
+    def enough() -> bool:
+        found[:] = [each for each in events(fleet, user, where) if each.action in _ACTIONS and each.outcome == "ok"]
+        return len(found) >= at_least
+
+    fleet.trial.eventually(enough, fleet.trial.limit("decision_delay_seconds", 3))
+    return found
 
 
 @act("<user> searches the platform's audit log")
@@ -45,7 +57,6 @@ def tried_in_vain(fleet: Fleet, user: str, other: str) -> None:
 
 @fact("<user>'s searches of the platform's audit log, in pages of two, find these acts that succeeded:")
 def searches_find(fleet: Fleet, user: str, datatable: Table) -> None:
-    """A platform may record more kinds of act than it must."""
     people = {each.id: name for name, each in fleet.users.items()}
     holders = {sandbox: name for name, sandbox in fleet.sandbox_ids.items()}
     for row in rows(datatable):
@@ -54,12 +65,12 @@ def searches_find(fleet: Fleet, user: str, datatable: Table) -> None:
             said["actor"] = fleet.id_of(said["actor"])
         if "machine" in said:
             said["sandbox_id"] = fleet.sandbox_ids[said.pop("machine")]
+        wanted = words(row["actor, action and machine, newest first"])
         found = [
             f"{people.get(each.actor or '', each.actor)} {each.action} {holders.get(each.sandbox_id or '')}"
-            for each in events(fleet, user, AuditFilter(**said))
-            if each.action in _REQUIRED_ACTIONS and each.outcome == "ok"
+            for each in _succeeded(fleet, user, AuditFilter(**said), len(wanted))
         ]
-        expect_equal(found, words(row["actor, action and machine, newest first"]), f"the acts for '{row['filter']}'")
+        expect_equal(found, wanted, f"the acts for '{row['filter']}'")
 
 
 @fact("for the time of each event, <user>'s filter `since` takes that instant in and `until` leaves it out")
@@ -70,3 +81,17 @@ def period(fleet: Fleet, user: str) -> None:
         since, until = events(fleet, user, AuditFilter(since=at), 50), events(fleet, user, AuditFilter(until=at), 50)
         expect_equal(since, [each for each in everything if each.at >= at], f"the events since {at}")
         expect_equal(until, [each for each in everything if each.at < at], f"the events until {at}")
+
+
+@fact("<user> finds in the platform's audit log that <other> opened a terminal on <holder>'s machine")
+def terminal_is_audited(fleet: Fleet, user: str, other: str, holder: str) -> None:
+    """And that no other was opened."""
+    opened = [(each.actor, each.sandbox_id) for each in _succeeded(fleet, user, AuditFilter(action="open_terminal"), 1)]
+    expect_equal(opened, [(fleet.id_of(other), fleet.sandbox_ids[holder])], "who opened a terminal, and where,")
+
+
+@fact('<user> finds in the platform\'s audit log no event that mentions "<word>", and none with the action <actions>')
+def no_decision_among_events(fleet: Fleet, user: str, word: str, actions: str) -> None:
+    found = events(fleet, user, AuditFilter(), 50)
+    strays = [each for each in found if word in each.model_dump_json() or each.action in words(actions)]
+    expect(not strays, "none of the gate's decisions", strays)
