@@ -43,3 +43,9 @@ Feature: Terminals
     And `sh @tick @front` was typed, and has made "@front"
     When the terminal is closed
     Then "@front" stops growing
+
+  @EXEC-105 @MUST @witness:typing-goes-to-the-newest-terminal @witness:terminals-share-their-output
+  Scenario: Two terminals do not mix
+    A person and an agent may each have one open. A service that refuses the second, or ends the first, is not judged.
+    Given a second terminal, in which `whose=second; echo $whose-$((6 * 7))` shows "second-42"
+    Then `echo ${whose-first}-$((6 * 7))` typed in the first shows "first-42" there, and "second-42" is not there

@@ -29,3 +29,25 @@ Feature: Tenants and tokens
       | the first half of the token                 |
       | the token with its middle character changed |
       | another sandbox's token                     |
+
+  @ACCESS-004 @MUST @needs:endpoint @needs:pause @sandboxes:1 @witness:resume-forgets-the-token
+  Scenario: The endpoint still refuses callers without its token after a resume
+    The server inside starts anew, and is open to all until it is given a token. That may be a new one.
+    Given a new sandbox
+    And it was paused and resumed
+    And its endpoint serves a canary file to a caller with its token
+    Then the endpoint refuses a caller with:
+      | no token                                    |
+      | an empty token                              |
+      | the token with its middle character changed |
+
+  @ACCESS-005 @MUST @needs:endpoint @needs:server-restart @sandboxes:1 @exclusive @witness:restart-forgets-the-tokens
+  Scenario: The endpoint still refuses callers without its token after a restart of the service
+    A gateway that keeps the tokens in memory may take a sandbox that it has none for to be public.
+    Given a new sandbox
+    And it was kept through a restart of the service
+    And its endpoint serves a canary file to a caller with its token
+    Then the endpoint refuses a caller with:
+      | no token                                    |
+      | an empty token                              |
+      | the token with its middle character changed |

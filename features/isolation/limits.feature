@@ -26,6 +26,24 @@ Feature: Limits
     And a command can take a sixteenth of it
     Then a command cannot take 110% of it
 
+  @LIMIT-006 @MUST @needs:terminal @witness:terminal-escapes-the-limits
+  Scenario: The limit on processes holds in a terminal
+    A shell that enters the sandbox's namespaces from outside does not thereby join its control group.
+    Given the target declares the limit max_processes
+    And a new sandbox
+    And its commands go through a terminal
+    And a command can take a sixteenth of it
+    Then a command cannot take 110% of it
+
+  @LIMIT-007 @MUST @needs:background @witness:background-start-escapes-the-limits
+  Scenario: The limit on processes holds for a background start
+    A limit that is set round each command may be left out where other code starts it.
+    Given the target declares the limit max_processes
+    And a new sandbox
+    And its commands go through a background start
+    And a command can take a sixteenth of it
+    Then a command cannot take 110% of it
+
   @about:files
   Rule: A write that meets a limit says so
     A caller that is told "written" deletes its own copy.

@@ -70,6 +70,11 @@ Feature: Lifetimes
       A control plane that comes back late must learn that the work is lost, and not be handed an empty sandbox.
       Then connecting to the idle one comes to raise SandboxGone, though nobody has destroyed it
 
+    @EXPIRY-018 @MUST @needs:extend @witness:extending-the-expired-succeeds
+    Scenario: An expired sandbox cannot be extended
+      A renewal that comes too late finds the record still there. Success would tell the caller that the work is safe.
+      Then once the idle one refuses commands, extending it comes to raise SandboxGone
+
   @sandboxes:1
   Rule: A lifetime can be changed and asked for
 
@@ -109,7 +114,7 @@ Feature: Lifetimes
   Rule: A restart of the service forgets no sandbox and no deadline
 
     Background:
-      Given a restart beside sandboxes with 2 seconds to live, some extended to 120 seconds
+      Given a restart beside sandboxes with 2 seconds to live, some extended to 900 seconds
 
     @EXPIRY-010 @MUST @needs:extend @witness:restart-drops-renewals
     Scenario: Renewals hold across a restart of the service

@@ -46,3 +46,13 @@ Feature: Pausing and resuming
     And it has been paused
     When it is destroyed
     Then resuming it raises SandboxGone
+
+  @PAUSE-006 @MUST @needs:server-restart @exclusive @witness:restart-drops-the-paused
+  Scenario: A paused sandbox and its files survive a restart of the service
+    A service that starts up looks for what is running, and may clear away the rest.
+    Given a new sandbox
+    And "work.txt" was written with "before the pause"
+    And it has been paused
+    When the service restarts
+    Then it can be resumed
+    And reading "work.txt" gives "before the pause"

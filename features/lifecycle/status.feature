@@ -65,3 +65,11 @@ Feature: Listings and reconnecting
     When the service restarts
     Then it is still alive
     And reading "work.txt" gives "before the restart"
+
+  @STATUS-009 @MUST @needs:server-restart @exclusive @witness:restart-revives-the-destroyed
+  Scenario: A destroyed sandbox stays ended after a restart of the service
+    A service that starts up restores what its records name. What comes back so has no owner who would end it.
+    Given a new sandbox
+    When it is destroyed
+    And the service restarts
+    Then its first handle says that it is not alive, and raises SandboxGone

@@ -97,7 +97,7 @@ class Plants(Protocol):
 @_capability(OF_SANDBOX, "extend")
 class Extends(Protocol):
     def extend(self, lifetime: float) -> None:
-        """End `lifetime` seconds from now."""
+        """End `lifetime` seconds from now. Raises `SandboxGone` if it has ended."""
 
 
 @_capability(OF_SANDBOX, "deadline")
@@ -151,7 +151,7 @@ class StartsProcesses(Protocol):
     def start(self, command: str) -> Process:
         """Start a command in the background with the service's default options.
 
-        It is confined as `run`'s are, and ends with the sandbox. After that this call, or the wait for it, raises.
+        It is confined as `run`'s are, and ends with the sandbox.
         """
 
 

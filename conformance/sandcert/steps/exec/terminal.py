@@ -6,7 +6,7 @@ from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.capabilities import OpensTerminals
 from sandcert.contract.sandbox import Sandbox
-from sandcert.engine.checks import attempt, expect
+from sandcert.engine.checks import NotApplicable, attempt, expect
 from sandcert.engine.trial import Trial
 from sandcert.steps.sandbox.entrances import PATIENCE, Screen
 from sandcert.steps.sandbox.overlap import until
@@ -72,3 +72,25 @@ def shows_numbers(trial: Trial, screen: Screen, last: int) -> None:
 @then("the terminal ends")
 def ends(trial: Trial, screen: Screen) -> None:
     expect(screen.watch(trial, None), "`receive` to raise EOFError", "the terminal stays open")
+
+
+@given(parsers.re(r"a second terminal, in which `(?P<line>.*)` shows (?P<written>.+)"))
+def a_second_terminal(trial: Trial, sandbox: Sandbox, line: str, written: str) -> None:
+    opened = attempt(lambda: a_terminal(trial, sandbox, rows=24, columns=80))
+    if not (second := opened.result):
+        raise NotApplicable(f"the target refuses a second terminal: {opened}")
+    attempt(lambda: typed(trial, second, line))  # a refusal may come as a terminal that ends at once
+    if not second.watch(trial, data_of(trial, written)) and second.ended:
+        raise NotApplicable("the target ends a second terminal")
+    shows(trial, second, written)
+
+
+@then(parsers.re(r'`(?P<line>.*)` typed in the first shows "(?P<mine>.+)" there, and "(?P<other>.+)" is not there'))
+def stays_apart(trial: Trial, screen: Screen, line: str, mine: str, other: str) -> None:
+    sent = attempt(lambda: typed(trial, screen, line))
+    answered = screen.watch(trial, mine.encode())
+    if screen.ended:
+        raise NotApplicable("the target ends a terminal when another is opened")
+    sent.value()
+    expect(answered, f'the first terminal to show "{mine}"', bytes(screen.shown))
+    expect(other.encode() not in screen.shown, "none of the second terminal's output", bytes(screen.shown))

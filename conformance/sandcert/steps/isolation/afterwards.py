@@ -15,6 +15,7 @@ from sandcert.steps.lifecycle.service import lifetime_for, service
 _HOW = "(?P<how>reconnected to|paused and resumed|kept through a restart of the service)"
 
 
+@given(parsers.re(f"it was {_HOW}"), target_fixture="sandbox")
 @when(parsers.re(f"it is {_HOW}"), target_fixture="sandbox")
 def renewed(trial: Trial, sandbox: Any, how: str) -> Sandbox:
     if how == "reconnected to":

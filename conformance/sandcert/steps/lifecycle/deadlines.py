@@ -3,8 +3,6 @@
 import math
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
-from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -12,14 +10,11 @@ from typing import Any
 from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.sandbox import Sandbox
-from sandcert.engine.checks import Mismatch, NotTested, attempt, expect, expect_equal
-from sandcert.engine.guard import in_background
+from sandcert.engine.checks import NotTested, attempt, expect, expect_equal
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.ending import bound, expect_gone
-from sandcert.steps.lifecycle.experiment import settled, shared
 from sandcert.steps.lifecycle.expiry import (
     EARLY_SLACK,
-    Life,
     Timed,
     expect_not_early,
     expect_on_time,
@@ -27,7 +22,7 @@ from sandcert.steps.lifecycle.expiry import (
     short_lifetime,
     timed,
 )
-from sandcert.steps.lifecycle.service import create_with, is_listed, lifetime_for, service
+from sandcert.steps.lifecycle.service import create_with, lifetime_for, service
 from sandcert.steps.sandbox.shell import sh
 
 _PAST = 1.5
@@ -36,7 +31,7 @@ _CLOCK_ERROR = 60
 """Between this machine and the service."""
 
 
-def _in_time(trial: Trial, seconds: int, create: Any, prepare: Callable[[Timed], object]) -> Timed:
+def in_time(trial: Trial, seconds: int, create: Any, prepare: Callable[[Timed], object]) -> Timed:
     """A short-lived sandbox on which `prepare` was done before its time was up, however slow the target is."""
     lifetime = short_lifetime(trial, seconds)
     for _ in range(3):
@@ -50,7 +45,7 @@ def _in_time(trial: Trial, seconds: int, create: Any, prepare: Callable[[Timed],
     raise NotTested("the sandbox's time was up before it was set up, three times over")
 
 
-def _extend(trial: Trial, seconds: int, short: Timed) -> Timed:
+def extend(trial: Trial, seconds: int, short: Timed) -> Timed:
     sandbox: Any = short.sandbox
     sandbox.extend(lifetime_for(trial, seconds))
     return short
@@ -66,78 +61,7 @@ def with_lifetime(trial: Trial, seconds: int) -> Sandbox:
     target_fixture="clock",
 )
 def extended_in_time(trial: Trial, seconds: int, more: int) -> Timed:
-    return _in_time(trial, seconds, service(trial).create, partial(_extend, trial, more))
-
-
-@dataclass(frozen=True)
-class Restart:
-    """Each check raises what went wrong. Those that need a capability are there if the target claims it."""
-
-    unextended: Life
-    renewals: list[Future[None]]
-    listing: Future[None] | None
-
-
-def _restart_beside_deadlines(trial: Trial, seconds: int, more: int) -> Restart:
-    create = service(trial).create
-    kept = settled(lambda: _listed_sandbox(trial)) if trial.has("list") else None
-    early = [settled(lambda: extended_in_time(trial, seconds, more))] if trial.has("extend") else []
-    late: list[Future[Timed]] = []
-
-    def restart(unextended: Timed) -> None:
-        if not early:
-            service(trial).restart()
-            return
-        if late and not (of_the_last_try := late.pop()).exception():
-            attempt(of_the_last_try.result().sandbox.destroy)
-        # It is the younger, so whatever is in time for the unextended one is in time for it.
-        short = timed(partial(create_with, trial, create, unextended.lifetime), unextended.lifetime)
-        service(trial).restart()
-        late.append(settled(partial(_extend, trial, more, short)))
-
-    def outlives(clock: Future[Timed]) -> Future[None]:
-        return in_background(lambda: outlives_its_deadline(trial, clock.result()))
-
-    unextended = _in_time(trial, seconds, create, restart)
-    renewals = [outlives(clock) for clock in (*early, *late)]
-    listing = settled(lambda: is_listed(trial, kept.result())) if kept else None
-    life = follow(trial, unextended)
-    wait(renewals)
-    return Restart(life, renewals, listing)
-
-
-def _listed_sandbox(trial: Trial) -> Sandbox:
-    sandbox = trial.new_sandbox()
-    try:
-        is_listed(trial, sandbox)
-    except Mismatch:
-        raise NotTested("the sandbox was not listed before the restart") from None
-    return sandbox
-
-
-@given(
-    parsers.parse("a restart beside sandboxes with {seconds:d} seconds to live, some extended to {more:d} seconds"),
-    target_fixture="restart",
-)
-def a_restart(trial: Trial, seconds: int, more: int) -> Restart:
-    return shared(trial, _restart_beside_deadlines, seconds, more)
-
-
-@then("one extended before the restart and one extended after it still run a command after their first deadline")
-def both_outlive(restart: Restart) -> None:
-    for renewal in restart.renewals:
-        renewal.result()
-
-
-@then("one that was not extended ends on time")
-def timer_survives(restart: Restart) -> None:
-    expect_on_time(restart.unextended, "a sandbox from before the restart")
-
-
-@then("one with a long lifetime is still listed, once")
-def listing_survives(restart: Restart) -> None:
-    assert restart.listing
-    restart.listing.result()
+    return in_time(trial, seconds, service(trial).create, partial(extend, trial, more))
 
 
 @then("it still runs a command after its first deadline")
@@ -167,11 +91,6 @@ def ends_then(trial: Trial, clock: Timed) -> None:
     expect_on_time(life, "the sandbox")
 
 
-@then("extending it raises SandboxGone")
-def cannot_extend(trial: Trial, sandbox: Any) -> None:
-    expect_gone(attempt(lambda: sandbox.extend(lifetime_for(trial))), "extending")
-
-
 @then(parsers.parse("the deadline that it tells is {seconds:d} seconds away, to within a minute"))
 def tells_its_deadline(trial: Trial, sandbox: Any, seconds: int) -> None:
     deadline = sandbox.deadline()
@@ -193,10 +112,15 @@ def is_paused(sandbox: Any) -> None:
     sandbox.pause()
 
 
+@then("it can be resumed")
+def is_resumed(trial: Trial, sandbox: Any) -> None:
+    sandbox.resume(lifetime=lifetime_for(trial))
+
+
 @when("it is paused and resumed")
 def is_paused_and_resumed(trial: Trial, sandbox: Any) -> None:
     sandbox.pause()
-    sandbox.resume(lifetime=lifetime_for(trial))
+    is_resumed(trial, sandbox)
 
 
 @then("resuming it raises SandboxGone")
@@ -206,7 +130,7 @@ def cannot_resume(trial: Trial, sandbox: Any) -> None:
 
 @given(parsers.parse("a sandbox that pauses when its {seconds:d} seconds are up"), target_fixture="clock")
 def pauses_on_expiry(trial: Trial, seconds: int) -> Timed:
-    return _in_time(trial, seconds, service(trial).create_auto_pausing, lambda new: new.sandbox.write("0.txt", b"0"))
+    return in_time(trial, seconds, service(trial).create_auto_pausing, lambda new: new.sandbox.write("0.txt", b"0"))
 
 
 @when("numbered files are written to it until it has paused", target_fixture="acknowledged")
@@ -225,6 +149,6 @@ def written_until_paused(trial: Trial, clock: Timed) -> list[int]:
 @then("it can be resumed, and has every file whose write was acknowledged")
 def has_every_write(trial: Trial, clock: Timed, acknowledged: list[int]) -> None:
     sandbox: Any = clock.sandbox
-    sandbox.resume(lifetime=lifetime_for(trial))
+    is_resumed(trial, sandbox)
     found = sh(sandbox, f"for n in {' '.join(map(str, acknowledged))}; do cat $n.txt 2>/dev/null; echo; done")
     expect_equal(found.split(), list(map(str, acknowledged)), "the contents of the files")

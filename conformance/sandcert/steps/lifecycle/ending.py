@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
+from functools import partial
 
 from pytest_bdd import parsers, then
 
@@ -78,8 +79,13 @@ def afterlife(trial: Trial, sandbox: Sandbox, old_file: str) -> Afterlife:
         "writing a file": lambda: sandbox.write(trial.unique(), b"too late"),
     }
     outcomes = _all(calls)
-    again = _all({"alive() is true": sandbox.alive, "a command runs": lambda: not is_gone(sandbox)})
+    # A background start may be accepted and then fail, which is no sign of life.
+    again = _all({"alive() is true": sandbox.alive, "a command runs": partial(_runs_a_command, sandbox)})
     return Afterlife(said_ended, outcomes, on_host.exists(), [sign for sign, seen in again.items() if seen.result])
+
+
+def _runs_a_command(sandbox: Sandbox) -> bool:
+    return sandbox.run("true", timeout=AMPLE).exit_code == 0
 
 
 def _all(calls: dict[str, Callable[[], object]]) -> dict[str, Outcome[object]]:

@@ -21,7 +21,7 @@ from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.destroy import harm_to
 from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, destroy, is_gone, says_ended
 from sandcert.steps.lifecycle.experiment import settled, shared
-from sandcert.steps.lifecycle.service import cannot_connect, is_unlisted
+from sandcert.steps.lifecycle.service import cannot_connect, cannot_extend, is_unlisted
 from sandcert.steps.lifecycle.traces import Marked, expect_none, fresh, mark, traces_of
 from sandcert.steps.lifecycle.workload import Workload, calls_the_canary
 from sandcert.steps.sandbox.tables import metered
@@ -183,6 +183,12 @@ def _once_expired(trial: Trial, life: Future[Life], check: Callable[[Trial, Sand
         checked().result()
 
 
+def _cannot_be_renewed(trial: Trial, sandbox: Sandbox) -> None:
+    if not is_gone(sandbox):  # until the reaper has come, a renewal may honestly save it
+        raise NotTested("the sandbox still runs commands")
+    cannot_extend(trial, sandbox)
+
+
 def _let_expire(trial: Trial, seconds: int) -> Expiry:
     lifetime = short_lifetime(trial, seconds)
     marks: Marks = []
@@ -192,7 +198,8 @@ def _let_expire(trial: Trial, seconds: int) -> Expiry:
     busy = in_background(lambda: _keep_busy(trial, lifetime, marks))
     together([used.exception, watched.exception])
     harm = settled(lambda: harm_to(trial, neighbour.result()))
-    checks = {"list": is_unlisted, "reconnect": cannot_connect}
+    # Extending comes last, since it may bring the sandbox back.
+    checks = {"list": is_unlisted, "reconnect": cannot_connect, "extend": _cannot_be_renewed}
     records = {
         name: settled(partial(_once_expired, trial, watched, check))
         for name, check in checks.items()
@@ -264,3 +271,8 @@ def expired_one_is_unlisted(expiry: Expiry) -> None:
 @then("connecting to the idle one comes to raise SandboxGone, though nobody has destroyed it")
 def expired_one_refuses_connections(expiry: Expiry) -> None:
     expiry.records["reconnect"].result()
+
+
+@then("once the idle one refuses commands, extending it comes to raise SandboxGone")
+def expired_one_refuses_renewals(expiry: Expiry) -> None:
+    expiry.records["extend"].result()

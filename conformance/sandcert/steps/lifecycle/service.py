@@ -91,6 +91,11 @@ def cannot_connect(trial: Trial, sandbox: Sandbox) -> None:
     expect_gone(connected, "connecting")
 
 
+@then("extending it raises SandboxGone")
+def cannot_extend(trial: Trial, sandbox: Any) -> None:
+    expect_gone(attempt(lambda: sandbox.extend(lifetime_for(trial))), "extending")
+
+
 @when("the service restarts")
 def restarts(trial: Trial) -> None:
     service(trial).restart()
