@@ -2,8 +2,7 @@
 
 import contextlib
 from collections import Counter
-
-import pytest
+from concurrent.futures import ThreadPoolExecutor
 
 from sandcert.engine.catalogue import catalogue
 from sandcert.engine.requirement import LAUNCH_ITEMS, PROFILES
@@ -49,11 +48,18 @@ def test_over_http_with_two_replicas_on_postgresql(tmp_path):
     assert_all_passed(done, tmp_path, PLATFORM_PROFILES)
 
 
-@pytest.mark.parametrize("profile", PROFILES)
-def test_each_requirement_catches_its_witnesses(profile):
+def test_each_requirement_catches_its_witnesses():
+    """In two halves at once, since the platform's profiles mostly compute and the others mostly wait."""
     need_sandbox()
-    done = sandcert("selftest", "--profile", profile)
-    assert done.returncode == 0, [line for line in done.stdout.splitlines() if "MISSES" in line]
+
+    def selftest(profiles):
+        return sandcert("selftest", *(f"--profile={name}" for name in profiles), timeout=900)
+
+    with ThreadPoolExecutor() as pool:
+        halves = list(pool.map(selftest, [PLATFORM_PROFILES, PROFILES.keys() - PLATFORM_PROFILES]))
+    lines = [line for done in halves for line in done.stdout.splitlines()]
+    assert [done.returncode for done in halves] == [0, 0], [line for line in lines if "MISSES" in line]
+    assert {line.split()[0] for line in lines if " catches " in line} == {each.id for each in catalogue()}
 
 
 def every_fault():
