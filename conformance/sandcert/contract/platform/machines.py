@@ -140,7 +140,7 @@ class MachineSetup(Record):
     folds_case: bool = False
     """The disk ignores letter case and Unicode normal form, as a Mac's does."""
     mcp_json: str | None = None
-    """The text of the user's mcp.json. Its servers are started in the work folder."""
+    """The text of the user's mcp.json."""
 
 
 class AttachedMachine(Record):
