@@ -13,7 +13,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from sandcert.contract.platform.settings import SettingsChange
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert_reference.console.routes import ROUTES
 from sandcert_reference.site import Site
 from support.console import HOME, sign_in_link, stranger, token_of

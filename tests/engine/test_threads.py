@@ -3,7 +3,7 @@ import os
 import threading
 import weakref
 
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 from support.waiting import soon
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from sandcert.contract.errors import Unsupported
 from sandcert.engine.bench import Bench
 from sandcert.engine.catalogue import of_profile, pick
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.settings import Settings
 from sandcert_reference.fleet.organisations import Organisations
 from support.enrollment_only import EnrollmentOnly

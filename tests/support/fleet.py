@@ -6,7 +6,7 @@ from collections import Counter
 
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform.enrollment import Computer
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert_reference.platform import ReferencePlatform
 from support.server import serving
 

@@ -12,11 +12,12 @@ from typing import Self
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.platform import topics
 from sandcert.engine.checks import show
-from sandcert.engine.guard import Guard, result_when_done
+from sandcert.engine.guard import Guard
 from sandcert.engine.requirement import Case, Kind, Requirement
 from sandcert.engine.scenario import Observations, definitions, try_case
 from sandcert.engine.schedule import Schedule, Started, is_capped
 from sandcert.engine.targets import Fault, Target, Targets
+from sandcert.engine.threads import result_when_done
 from sandcert.engine.trial import Trial
 from sandcert.report.model import CaseResult, RequirementResult, Status, Subject
 from sandcert.report.verdict import result_of

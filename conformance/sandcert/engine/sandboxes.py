@@ -13,7 +13,8 @@ from sandcert.contract.declaration import declaration_of
 from sandcert.contract.errors import SandboxGone, Unavailable, Unsupported, UsageError
 from sandcert.contract.sandbox import Provider, Sandbox
 from sandcert.engine.checks import BUGS, show
-from sandcert.engine.guard import CLEAN_UP_PATIENCE, Guard, in_background
+from sandcert.engine.guard import CLEAN_UP_PATIENCE, Guard
+from sandcert.engine.threads import in_background
 
 LIFETIME = 600.0
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from sandcert.contract.platform import topics
-from sandcert.engine.guard import wait_for_any
 from sandcert.engine.requirement import Case, Kind, Requirement
+from sandcert.engine.threads import wait_for_any
 from sandcert.report.model import CaseResult
 from sandcert.settings import Settings
 

@@ -8,9 +8,9 @@ from typing import Any
 from sandcert.contract.errors import UsageError
 from sandcert.engine.bench import Bench
 from sandcert.engine.checks import BUGS
-from sandcert.engine.guard import result_when_done
 from sandcert.engine.requirement import Requirement
 from sandcert.engine.slips import slips
+from sandcert.engine.threads import result_when_done
 from sandcert.fixtures.faults import Fault, faults
 from sandcert.report.model import RequirementResult
 from sandcert.settings import Settings

@@ -18,10 +18,11 @@ from sandcert.contract.errors import Unavailable, Unsupported, UsageError
 from sandcert.contract.platform import implemented
 from sandcert.contract.sandbox import Provider
 from sandcert.engine.checks import show
-from sandcert.engine.guard import CLEAN_UP_PATIENCE, Guard, in_background
+from sandcert.engine.guard import CLEAN_UP_PATIENCE, Guard
 from sandcert.engine.launcher import canary_variables
 from sandcert.engine.requirement import Kind, Requirement
 from sandcert.engine.sandboxes import Sandboxes
+from sandcert.engine.threads import in_background
 from sandcert.reading import describe
 from sandcert.report.model import TargetInfo
 from sandcert.settings import Settings

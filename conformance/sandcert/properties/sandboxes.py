@@ -10,8 +10,8 @@ from typing import Any
 from hypothesis import strategies as st
 
 from sandcert.engine.checks import attempt, expect, expect_equal
-from sandcert.engine.guard import together
 from sandcert.engine.search import Machine, Move, move, play
+from sandcert.engine.threads import together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.ending import bound, destroy, expect_gone, says_ended
 from sandcert.steps.lifecycle.traces import searched

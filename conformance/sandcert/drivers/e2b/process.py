@@ -14,7 +14,7 @@ from sandcert.contract.errors import RateLimited, SandboxGone, Unavailable
 from sandcert.contract.sandbox import Result
 from sandcert.drivers.e2b.errors import is_deadline
 from sandcert.drivers.shell import Output
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 
 Translation = Callable[[], contextlib.AbstractContextManager[None]]
 Handle = e2b.CommandHandle[Any]

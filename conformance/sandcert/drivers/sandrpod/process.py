@@ -13,7 +13,7 @@ from sandcert.contract.errors import Unavailable
 from sandcert.contract.sandbox import Result
 from sandcert.drivers.sandrpod.api import Api, ApiError, path_of, patiently
 from sandcert.drivers.shell import Output
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 
 _LAST_OUTPUT_PATIENCE = 2.0
 

@@ -9,7 +9,7 @@ from functools import partial
 from pytest_bdd import given, then
 
 from sandcert.engine.checks import Mismatch, NotApplicable, NotTested
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 from sandcert.engine.trial import Trial
 from sandcert.evidence.checks import (
     Judgement,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from typing import TypeVar
 
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 
 T = TypeVar("T")
 _PAUSE = 0.4

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sandcert.contract.errors import Refused
 from sandcert.contract.platform.machines import MachineLab, Machines, MachineSetup, Terminals
 from sandcert.engine.checks import Mismatch, attempt, expect, expect_equal
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.steps.fleet.dedicated import asks_for, creates
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import TEAM, Fleet, act, fact

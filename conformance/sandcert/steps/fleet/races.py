@@ -9,7 +9,7 @@ from sandcert.contract.errors import Refused
 from sandcert.contract.platform.enrollment import Dedicated
 from sandcert.contract.platform.routing import Identity
 from sandcert.engine.checks import Outcome, attempt, expect, expect_equal
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.steps.fleet.messages import deliver
 from sandcert.steps.fleet.world import Fleet, act, computer, fact
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from sandcert.contract.platform.governance import Decision, DecisionFilter, Decisions
 from sandcert.engine.checks import expect, expect_equal
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.steps.fleet.paging import every_page
 from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.lab import Attempt, TestMachine

@@ -9,7 +9,7 @@ from pytest_bdd import given
 from sandcert.contract.platform.governance import Consent
 from sandcert.contract.platform.machines import Answer, Prompt
 from sandcert.engine.checks import Outcome, attempt, expect, expect_equal
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact, sentence
 from sandcert.steps.governance.lab import Attempt

@@ -5,7 +5,7 @@ from typing import Any
 
 from sandcert.contract.platform.governance import Decision, DecisionFilter, Decisions, DecisionUploads
 from sandcert.engine.checks import attempt, expect, expect_equal
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.steps.fleet.paging import MOST_PAGES
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact

@@ -12,7 +12,7 @@ from typing import Any
 
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import expect
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.steps.lifecycle.experiment import probe
 from sandcert.steps.sandbox.shell import AMPLE
 from sandcert.steps.sandbox.tables import attempt_or_refuse

@@ -15,7 +15,7 @@ from pytest_bdd import given, then
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotTested, attempt, expect, expect_equal
-from sandcert.engine.guard import in_background, together
+from sandcert.engine.threads import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.isolation import escapes, planted
 from sandcert.steps.isolation.environment import expanded_variables, leaked_variables

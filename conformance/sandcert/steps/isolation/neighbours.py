@@ -13,7 +13,7 @@ from sandcert.canary import connect_commands, connected
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotApplicable, NotTested, attempt, expect
-from sandcert.engine.guard import in_background, together
+from sandcert.engine.threads import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.isolation import escapes
 from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared, unmatching

@@ -12,7 +12,7 @@ from sandcert.canary import Route, canary_for, send_command
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotApplicable, NotTested, attempt, expect
-from sandcert.engine.guard import in_background, together
+from sandcert.engine.threads import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.experiment import probe, shared
 from sandcert.steps.lifecycle.traces import fresh

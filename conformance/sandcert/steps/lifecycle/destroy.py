@@ -11,7 +11,7 @@ from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotApplicable, NotTested, Outcome, attempt, expect
-from sandcert.engine.guard import in_background, together
+from sandcert.engine.threads import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, destroy, is_gone
 from sandcert.steps.lifecycle.experiment import listed, probe, settled, shared, unmatching

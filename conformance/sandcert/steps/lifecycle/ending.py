@@ -11,7 +11,7 @@ from pytest_bdd import parsers, then
 from sandcert.contract.errors import SandboxGone
 from sandcert.contract.sandbox import Result, Sandbox
 from sandcert.engine.checks import Outcome, attempt, expect
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.experiment import listed
 from sandcert.steps.sandbox.shell import AMPLE, told

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotTested, attempt, show
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 from sandcert.engine.trial import Trial
 from sandcert.steps.sandbox.shell import AMPLE, told
 

@@ -16,7 +16,7 @@ from pytest_bdd import given, parsers, then
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import NotTested, attempt, expect
-from sandcert.engine.guard import in_background, together
+from sandcert.engine.threads import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.destroy import harm_to
 from sandcert.steps.lifecycle.ending import Ending, afterlife, bound, destroy, is_gone, says_ended

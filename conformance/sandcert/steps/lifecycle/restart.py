@@ -8,7 +8,7 @@ from pytest_bdd import given, parsers, then
 
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import Mismatch, NotTested, attempt
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.deadlines import extend, extended_in_time, in_time, outlives_its_deadline, with_lifetime
 from sandcert.steps.lifecycle.experiment import settled, shared

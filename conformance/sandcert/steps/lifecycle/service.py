@@ -6,7 +6,7 @@ from pytest_bdd import given, parsers, then, when
 
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import attempt, expect, expect_equal
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.engine.trial import Trial
 from sandcert.steps.lifecycle.ending import bound, destroy, expect_gone, is_gone, says_ended
 from sandcert.steps.sandbox.shell import sh

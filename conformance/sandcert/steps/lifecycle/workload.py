@@ -14,7 +14,7 @@ from sandcert.canary import canary_for, send_command
 from sandcert.contract.errors import SandboxGone
 from sandcert.contract.sandbox import Result, Sandbox
 from sandcert.engine.checks import NotTested, Outcome, attempt
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 from sandcert.engine.trial import Trial
 from sandcert.steps.sandbox.shell import AMPLE
 

@@ -12,7 +12,7 @@ from pytest_bdd import given, parsers, then
 
 from sandcert.contract.sandbox import Result, Sandbox
 from sandcert.engine.checks import Hung, NotApplicable, NotTested, Outcome, attempt, blame_target, expect
-from sandcert.engine.guard import in_background
+from sandcert.engine.threads import in_background
 from sandcert.engine.trial import Trial
 from sandcert.steps.sandbox.commands import prints
 from sandcert.steps.sandbox.shell import AMPLE, own, succeeded

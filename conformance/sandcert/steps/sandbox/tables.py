@@ -10,7 +10,7 @@ from typing import Any, TypeVar, cast
 from sandcert.contract.errors import Unsupported
 from sandcert.contract.sandbox import Sandbox
 from sandcert.engine.checks import Hung, Mismatch, Outcome, attempt
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.engine.trial import Trial
 
 T = TypeVar("T")

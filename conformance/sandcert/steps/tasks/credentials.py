@@ -10,7 +10,7 @@ from sandcert.contract.platform.permissions import Credential, Credentials
 from sandcert.contract.platform.sessions import Turn
 from sandcert.contract.platform.tasks import Tasks
 from sandcert.engine.checks import NotTested, expect
-from sandcert.engine.guard import in_background, wait_for_any
+from sandcert.engine.threads import in_background, wait_for_any
 from sandcert.steps.tasks.drill import Drill
 from sandcert.steps.tasks.sessions import destroy_under, restart
 

@@ -10,7 +10,7 @@ from sandcert.canary import Canary, Route, canary_for, send_command
 from sandcert.contract.platform.permissions import Action, Effects, Permit, Tools
 from sandcert.contract.platform.sessions import Turn
 from sandcert.engine.checks import NotTested, Outcome, attempt, expect, expect_equal
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.steps.platform_time import PlatformTime
 from sandcert.steps.tasks.drill import Drill, listed
 

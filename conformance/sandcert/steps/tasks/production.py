@@ -9,7 +9,7 @@ from pytest_bdd import given, then, when
 
 from sandcert.canary import Canary, canary_for, connect_commands, connected, send_command
 from sandcert.engine.checks import NotTested, expect, expect_equal
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.steps.tasks.drill import Drill
 from sandcert.steps.tasks.effects import perform_confirmed
 

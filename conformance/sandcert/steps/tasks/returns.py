@@ -8,7 +8,7 @@ from pytest_bdd import given, parsers, step, then, when
 from sandcert.contract.manifests import digest
 from sandcert.contract.platform.artifacts import Artifacts, StorageFaults
 from sandcert.engine.checks import Outcome, attempt, expect, expect_equal
-from sandcert.engine.guard import together
+from sandcert.engine.threads import together
 from sandcert.steps.tasks.drill import Drill, expected, quoted
 from sandcert.steps.tasks.fields import check_incomplete
 

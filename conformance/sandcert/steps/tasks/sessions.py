@@ -16,7 +16,7 @@ from sandcert.contract.errors import Refused
 from sandcert.contract.platform.hooks import Process
 from sandcert.contract.platform.sessions import Resumption, SandboxFaults, SessionFaults, Sessions, Turn
 from sandcert.engine.checks import Mismatch, NotApplicable, NotTested, Outcome, attempt, expect, expect_equal
-from sandcert.engine.guard import in_background, together
+from sandcert.engine.threads import in_background, together
 from sandcert.engine.trial import Trial
 from sandcert.steps.tasks.drill import Drill, listed, quoted
 
