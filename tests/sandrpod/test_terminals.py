@@ -14,11 +14,13 @@ from sandcert.drivers.sandrpod_platform.machines import Terminals
 def before_upgrade(connection, request):
     if request.headers["X-Sandrpod-Token"] != "alice":
         return connection.respond(404, "404 page not found\n")
+    if request.path.endswith("/toolbox/info"):
+        return connection.respond(502, "no tunnel\n") if "/cut/" in request.path else connection.respond(200, "{}")
     return connection.respond(503, "sandbox tunnel not available\n") if "/away/" in request.path else None
 
 
 def shell(connection):
-    if "/strict/" in connection.request.path:
+    if "/pc/" not in connection.request.path:
         connection.send("Failed to create PTY session")
     else:
         connection.send(b"$ ")
@@ -42,7 +44,12 @@ def test_a_terminal_shows_its_prompt_its_answer_and_its_end(terminals):
 
 @pytest.mark.parametrize(
     ("actor", "machine", "code"),
-    [("alice", "strict", "denied"), ("alice", "away", "offline"), ("bob", "pc", "not_found")],
+    [
+        ("alice", "strict", "denied"),
+        ("alice", "away", "offline"),
+        ("alice", "cut", "offline"),
+        ("bob", "pc", "not_found"),
+    ],
 )
 def test_a_refusal_is_told_by_its_cause(terminals, actor, machine, code):
     with pytest.raises(Refused) as refused:

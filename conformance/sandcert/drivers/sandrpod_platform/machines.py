@@ -99,10 +99,11 @@ class Terminals:
     def open(self, actor: str, sandbox_id: str, session: str = "") -> str:
         with acting(self._people, actor, session) as api:
             terminal = Terminal(api, sandbox_id)
-        # The connection opens before the gate is asked. Then comes the shell's prompt, or the refusal.
-        if (first := terminal.receive(timeout=45)) == _NO_TERMINAL:
-            terminal.close()
-            raise Refused("denied", first.decode())
+            # The connection opens before the gate is asked. Then comes the shell's prompt, or the refusal.
+            if (first := terminal.receive(timeout=45)) == _NO_TERMINAL:
+                terminal.close()
+                api.toolbox("GET", sandbox_id, "info")  # a broken tunnel gets the same words, and fails this too
+                raise Refused("denied", first.decode())
         terminal_id = secrets.token_hex(8)
         self._open[terminal_id], self._unread[terminal_id] = (actor, terminal), first
         return terminal_id
