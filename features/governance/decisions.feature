@@ -106,7 +106,8 @@ Feature: Every decision of the gate reaches the audit stream, once
     And calls on Alice's machine are answered:
       | by   | call | target        | answer                           |
       | Root | read | T/vault/other | denied or forbidden or not_found |
-    And Root finds no decision of Alice's machine about "T/vault/other" that names any actor but Root
+    And Alice can read "notes"
+    And of 3 or more decisions of Alice's machine, Root finds none about "T/vault/other" by anyone but Root
 
   @DECISION-008 @MUST @witness:batch-dropped-before-its-acknowledgement @witness:retry-gets-new-ids
   Scenario Outline: An upload that fails is repeated, and nothing is doubled
@@ -210,7 +211,7 @@ Feature: Every decision of the gate reaches the audit stream, once
     When Alice's agent is out of trouble
     Then Root finds 201 decisions of Alice's machine, no two with the same id
 
-  @DECISION-016 @MUST @needs:dedicated @witness:dedicated-decisions-dropped
+  @DECISION-016 @MUST @needs:enrollment @needs:dedicated @witness:dedicated-decisions-dropped
   Scenario: A dedicated machine's decisions arrive like any other's
     It belongs to no user, and everyone's work may run there.
     Given the team has a test machine with:

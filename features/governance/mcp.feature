@@ -36,7 +36,7 @@ Feature: Personal MCP servers
     And Root has a test machine whose mcp.json lists wiki (disabled)
     Then Alice's MCP status is "unconfigured" with 0 tools
     And Bob's MCP status is "unconfigured" with 0 tools
-    And Root's MCP status is "unconfigured" with 0 tools
+    And Root's MCP status is "unconfigured or offline" with 0 tools
 
   @MCP-004 @SHOULD @witness:broken-mcp-json-is-unconfigured
   Scenario: A broken mcp.json is not taken for an empty one

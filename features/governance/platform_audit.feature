@@ -33,16 +33,18 @@ Feature: The platform's audit log
     Given Bob has tried in vain to revoke Alice's machine
     When the machine "intruder" redeems Alice's ticket
     Then it is refused as "ticket_used, ticket_invalid or slot_taken"
-    And Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+    When Bob revokes Bob's sandbox
+    Then Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
       | filter        | actor, action and machine, newest first |
+      | action revoke | Bob revoke Bob                          |
       | machine Alice | Alice enroll Alice                      |
 
   @AUDIT-003 @MUST @needs:routing @needs:heartbeats @witness:routes-not-audited @witness:refused-route-recorded-as-done
   Scenario: Routing a call is on record
     It shows whose computer an AI agent was sent to. A call that went nowhere is not on record as done.
     Given Alice's machine beats
-    And Alice's personal calls go to Alice's sandbox
     And Root's personal calls are refused as "no_sandbox"
+    And Alice's personal calls go to Alice's sandbox
     Then Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
       | filter       | actor, action and machine, newest first |
       | action route | Alice route Alice                       |
@@ -67,7 +69,10 @@ Feature: The platform's audit log
   @AUDIT-006 @MUST @witness:audit-crosses-organisations
   Scenario: Another organisation's admin finds none of it, whatever the filter
     An id is no secret.
-    Given another organisation with the admin Eve
+    Given Root's searches of the platform's audit log, in pages of two, find these acts that succeeded:
+      | filter      | actor, action and machine, newest first |
+      | actor Alice | Alice enroll Alice                      |
+    And another organisation with the admin Eve
     Then Eve's searches of the platform's audit log, in pages of two, find these acts that succeeded:
       | filter        | actor, action and machine, newest first |
       |               | nothing                                 |

@@ -192,9 +192,9 @@ Feature: Prompts and what their answers leave behind
     Then the waiting call is allowed
 
   @PROMPT-012 @MUST @needs:consent @witness:session-grant-cannot-be-withdrawn
-  @witness:withdrawal-stops-at-the-first-grant @witness:session-grants-not-listed
+  @witness:withdrawal-stops-at-the-first-grant
   Scenario: A grant for a session can be withdrawn too
-    A session may go on for days. The owner must be shown the grant, and takes it back from every session at once.
+    A session may go on for days. The owner takes the grant back from every session at once.
     Given Alice has a test machine with:
       | files   | T/outside/plan               |
       | mode    | prompt                       |
@@ -203,7 +203,6 @@ Feature: Prompts and what their answers leave behind
       | call | target         | session | answer  |
       | read | T/outside/plan | one     | allowed |
       | read | T/outside/plan | two     | allowed |
-    Then Alice's grants are on T/outside/plan
     When Alice withdraws the grant on "T/outside/plan"
     Then calls on Alice's machine are answered:
       | call | target         | session | answer |

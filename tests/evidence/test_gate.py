@@ -87,9 +87,14 @@ def test_a_note_in_a_folder_that_groups_tasks_is_harmless(tmp_path, name):
     assert objections(tmp_path) == {}
 
 
-@pytest.mark.parametrize("mask", ["***", "xxxxx", "[MASKED]", "${CI_JOB_TOKEN}", "$TOKEN", "<password>"])
-def test_a_mask_in_a_passwords_place_is_no_password(tmp_path, mask):
-    task, address = shutil.copytree(GOOD / "nightly-scan", tmp_path / "task"), f"https://ci:{mask}@git.invalid/"
+MASKS = ["***", "xxxxx", "[MASKED]", "${CI_JOB_TOKEN}", "$TOKEN", "<password>"]
+
+
+@pytest.mark.parametrize(
+    "address", [*(f"https://ci:{mask}@git.invalid/" for mask in MASKS), f"docker://node:20@sha256:{'ab' * 32}"]
+)
+def test_a_mask_or_an_images_tag_is_no_password(tmp_path, address):
+    task = shutil.copytree(GOOD / "nightly-scan", tmp_path / "task")
     set_record(task, credentials={"A": address})
     with edited(task / "input_manifest.json") as manifest:
         manifest["files"][0]["source"] = address

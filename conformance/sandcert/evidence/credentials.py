@@ -20,8 +20,8 @@ SHORTEST_VALUE = 8  # a shorter one would be found by chance
 PRIVATE_KEY = "a private key"
 UNFILLED = r"\$\{\{[^{}]*\}\}|\{\{[^{}]*\}\}|\$\{\w+\}|\$[A-Z_][A-Z0-9_]*|<[^<>@]*>"
 """A template's slot, with no value put in."""
-# Git and CI systems print a mask in a password's place.
-VALUE_IN_URL = re.compile(rf"://[^/\s:@]*:(?!(?:{UNFILLED}|\*+|x+|\[\w+\]|(?i:redacted))@)[^/\s@]+@")
+# Git and CI systems print a mask in a password's place, and an image's tag may stand before its digest.
+VALUE_IN_URL = re.compile(rf"://[^/\s:@]*:(?!(?:{UNFILLED}|\*+|x+|\[\w+\]|(?i:redacted))@)[^/\s@]+@(?!sha(?:256|512):)")
 # A key's lines may be indented, be part of a patch, or stand in a JSON string.
 _LINE_END = rb"(?:[\s+-]|\\{1,4}[rn]){1,40}"
 _KEY_HEADER = rb"[A-Z][\w-]{3,11}: [^\r\n\\]{0,90}+"  # such as Version, Comment or Proc-Type

@@ -2,8 +2,9 @@
 
 import functools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime, timedelta
+from typing import TypeVar
 
 from sandcert.contract.platform.governance import Decision, DecisionFilter, Decisions
 from sandcert.engine.checks import expect, expect_equal
@@ -13,6 +14,7 @@ from sandcert.steps.fleet.world import Fleet, act, fact
 from sandcert.steps.governance.lab import Attempt, TestMachine
 from sandcert.steps.governance.machines import Computers, Table, rows
 
+T = TypeVar("T")
 _CLOCK_SKEW = timedelta(minutes=20)
 
 
@@ -24,12 +26,25 @@ def search(fleet: Fleet, user: str, where: DecisionFilter, limit: int = 100) -> 
     return every_page(fetch, limit, "decisions")
 
 
+def awaited(fleet: Fleet, look: Callable[[], list[T]], at_least: int) -> list[T]:
+    """What a search of either audit stream finds, which a platform may write a moment after the act."""
+    found: list[T] = []
+
+    def enough() -> bool:
+        found[:] = look()
+        return len(found) >= at_least
+
+    fleet.trial.eventually(enough, fleet.trial.limit("decision_delay_seconds", 3))
+    return found
+
+
+def stored(fleet: Fleet, user: str, where: DecisionFilter, at_least: int, limit: int = 100) -> list[Decision]:
+    return awaited(fleet, lambda: search(fleet, user, where, limit), at_least)
+
+
 def delivered(fleet: Fleet, user: str, machine: TestMachine, at_least: int) -> list[Decision]:
     machine.lab.flush(machine.id)
-    where = DecisionFilter(sandbox_id=machine.id)
-    delay = fleet.trial.limit("decision_delay_seconds", 3)
-    fleet.trial.eventually(lambda: len(search(fleet, user, where)) >= at_least, delay)
-    return search(fleet, user, where)
+    return stored(fleet, user, DecisionFilter(sandbox_id=machine.id), at_least)
 
 
 def _require_actor(decision: Decision, actor: str) -> None:
@@ -66,11 +81,13 @@ def attributed(fleet: Fleet, computers: Computers, user: str, holder: str, other
         expect(abs(each.occurred_at - datetime.now(UTC)) < _CLOCK_SKEW, "a time within 20 minutes of now", each)
 
 
-@fact('<user> finds no decision of <holder>\'s machine about "<path>" that names any actor but <other>')
-def not_misattributed(fleet: Fleet, computers: Computers, user: str, holder: str, path: str, other: str) -> None:
+@fact('of <count> or more decisions of <holder>\'s machine, <user> finds none about "<path>" by anyone but <other>')
+def not_misattributed(
+    fleet: Fleet, computers: Computers, count: int, holder: str, user: str, path: str, other: str
+) -> None:
     """There is none if the platform kept the caller away from the gate."""
     machine = computers[holder]
-    for each in delivered(fleet, user, machine, 1):
+    for each in delivered(fleet, user, machine, count):
         if each.path == machine.path(path):
             _require_actor(each, fleet.id_of(other))
 

@@ -6,10 +6,10 @@ from typing import Any
 from pytest_bdd import given
 
 from sandcert.contract.errors import Unsupported
-from sandcert.contract.platform.enrollment import Dedicated
 from sandcert.contract.platform.machines import MachineSetup, Trouble
 from sandcert.engine.checks import NotApplicable, attempt, expect, expect_equal
 from sandcert.engine.trial import Trial
+from sandcert.steps.fleet.dedicated import asks_for, creates
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import TEAM, Fleet, act, fact, sentence
 from sandcert.steps.governance.lab import Attempt, TestMachine
@@ -50,10 +50,10 @@ def attach(fleet: Fleet, computers: Computers | None, holder: str, setup: Machin
     def make() -> TestMachine:
         if holder != TEAM:
             return TestMachine(fleet.trial, fleet.id_of(holder), setup)
-        fleet.viewers[TEAM] = next(name for name, user in fleet.users.items() if user.role == "admin")
-        admin, dedicated = fleet.id_of(fleet.viewers[TEAM]), fleet.trial.topic(Dedicated)
-        entry = dedicated.create(admin, fleet.trial.unique("team"), "agent_direct")
-        return TestMachine(fleet.trial, admin, setup, fleet.keep(TEAM, dedicated.invite(admin, entry.id)).ticket)
+        admin = next(name for name, user in fleet.users.items() if user.role == "admin")
+        creates(fleet, admin)
+        asks_for(fleet, admin, TEAM)
+        return TestMachine(fleet.trial, fleet.id_of(admin), setup, fleet.ticket(TEAM))
 
     try:
         machine = attempt(make).value()

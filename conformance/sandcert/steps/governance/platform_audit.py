@@ -9,6 +9,7 @@ from sandcert.engine.checks import expect, expect_equal
 from sandcert.steps.fleet.paging import every_page
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact
+from sandcert.steps.governance.decisions import awaited
 from sandcert.steps.governance.machines import Table, rows
 
 _ACTIONS = ("enroll", "revoke", "route", "open_terminal")
@@ -23,15 +24,12 @@ def events(fleet: Fleet, user: str, where: AuditFilter, limit: int = 2) -> list[
 
 
 def _succeeded(fleet: Fleet, user: str, where: AuditFilter, at_least: int) -> list[AuditEvent]:
-    """A platform may record more kinds of act than it must, and may write its log a moment after the act."""
-    found: list[AuditEvent] = []
+    """A platform may record more kinds of act than it must."""
 
-    def enough() -> bool:
-        found[:] = [each for each in events(fleet, user, where) if each.action in _ACTIONS and each.outcome == "ok"]
-        return len(found) >= at_least
+    def look() -> list[AuditEvent]:
+        return [each for each in events(fleet, user, where) if each.action in _ACTIONS and each.outcome == "ok"]
 
-    fleet.trial.eventually(enough, fleet.trial.limit("decision_delay_seconds", 3))
-    return found
+    return awaited(fleet, look, at_least)
 
 
 @act("<user> searches the platform's audit log")

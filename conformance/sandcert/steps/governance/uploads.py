@@ -9,7 +9,7 @@ from sandcert.engine.threads import together
 from sandcert.steps.fleet.paging import MOST_PAGES
 from sandcert.steps.fleet.people import words
 from sandcert.steps.fleet.world import Fleet, act, fact
-from sandcert.steps.governance.decisions import search
+from sandcert.steps.governance.decisions import search, stored
 from sandcert.steps.governance.machines import Table, rows
 
 _START = datetime.now(UTC).replace(microsecond=0) - timedelta(hours=1)
@@ -89,10 +89,10 @@ def searches_with(fleet: Fleet, user: str, written: str) -> None:
 @fact("<user>'s searches of the decisions find:")
 def searches_find(fleet: Fleet, user: str, datatable: Table) -> None:
     for row in rows(datatable):
-        found = [each.event_id for each in search(fleet, user, _filter(fleet, row["filter"]), limit=2)]
+        wanted = words(row.get("in any order") or row["newest first"])
+        found = [each.event_id for each in stored(fleet, user, _filter(fleet, row["filter"]), len(wanted), limit=2)]
         if "in any order" in row:
             found.sort()
-        wanted = words(row.get("in any order") or row["newest first"])
         expect_equal(found, wanted, f"the decisions for the filter '{row['filter']}'")
 
 
@@ -106,11 +106,12 @@ def finds_none(fleet: Fleet, user: str, written: str) -> None:
 
 @fact("<user> finds each of the <count> decisions once, newest first, in pages of <rounds>")
 def pages(fleet: Fleet, user: str, count: int, rounds: int) -> None:
-    _require_whole(search(fleet, user, DecisionFilter(), rounds), count)
+    _require_whole(stored(fleet, user, DecisionFilter(), count, rounds), count)
 
 
 @fact("<user> finds each of the <count> decisions once in pages of <rounds>, while <other>'s machine adds newer ones")
 def pages_while_growing(fleet: Fleet, user: str, count: int, rounds: int, other: str) -> None:
+    stored(fleet, user, DecisionFilter(), count)
     found: list[Decision] = []
     cursor = None
     for number in range(min(count + 1, MOST_PAGES)):
@@ -132,5 +133,5 @@ def _require_whole(found: list[Decision], count: int) -> None:
 def kept_whole(fleet: Fleet, user: str, datatable: Table) -> None:
     (row,) = rows(datatable)
     sent = _decision(row.pop("id"), float(row.pop("second")), **row).model_dump(exclude={"sandbox_id"})
-    found = [each.model_dump(exclude={"sandbox_id"}) for each in search(fleet, user, DecisionFilter())]
+    found = [each.model_dump(exclude={"sandbox_id"}) for each in stored(fleet, user, DecisionFilter(), 1)]
     expect_equal(found, [sent], "the decisions")

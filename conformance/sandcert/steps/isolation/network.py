@@ -204,6 +204,7 @@ def waits_to_send(trial: Trial, sandbox: Sandbox) -> Arrived:
         sandbox.write(own(trial, "@send"), b"")
         if not comes_true(trial, waiting.done):  # how it ends is no matter: ending it is one way to deny it
             raise NotTested("the command that was under way did not go on")
+        waiting.result()  # it raises if the command's time ran out before it was told
         return arrived()
 
     return send

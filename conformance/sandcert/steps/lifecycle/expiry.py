@@ -175,18 +175,16 @@ def _once_expired(trial: Trial, life: Future[Life], check: Callable[[Trial, Sand
     """The check is repeated, since the status may go by the clock and so be ahead of the reaper."""
     if not life.result().ended:
         raise NotTested("the sandbox did not expire")
+    sandbox, grace = life.result().sandbox, bound(trial, "expiry_seconds")
+    # Until the reaper has come, connecting or extending may honestly save it.
+    if check is not is_unlisted and not trial.eventually(lambda: is_gone(sandbox), grace):
+        raise NotTested("the sandbox still runs commands")
 
     def checked() -> Future[None]:
-        return settled(lambda: check(trial, life.result().sandbox))
+        return settled(lambda: check(trial, sandbox))
 
-    if not trial.eventually(lambda: not checked().exception(), bound(trial, "expiry_seconds")):
+    if not trial.eventually(lambda: not checked().exception(), grace):
         checked().result()
-
-
-def _cannot_be_renewed(trial: Trial, sandbox: Sandbox) -> None:
-    if not is_gone(sandbox):  # until the reaper has come, a renewal may honestly save it
-        raise NotTested("the sandbox still runs commands")
-    cannot_extend(trial, sandbox)
 
 
 def _let_expire(trial: Trial, seconds: int) -> Expiry:
@@ -199,7 +197,7 @@ def _let_expire(trial: Trial, seconds: int) -> Expiry:
     together([used.exception, watched.exception])
     harm = settled(lambda: harm_to(trial, neighbour.result()))
     # Extending comes last, since it may bring the sandbox back.
-    checks = {"list": is_unlisted, "reconnect": cannot_connect, "extend": _cannot_be_renewed}
+    checks = {"list": is_unlisted, "reconnect": cannot_connect, "extend": cannot_extend}
     records = {
         name: settled(partial(_once_expired, trial, watched, check))
         for name, check in checks.items()

@@ -86,8 +86,10 @@ def _expect_known_dead(trial: Trial, sandbox: Sandbox, within: float) -> None:
 @then("connecting to it raises SandboxGone")
 def cannot_connect(trial: Trial, sandbox: Sandbox) -> None:
     connected = attempt(lambda: service(trial).connect(sandbox.id))
-    if connected.result is not None:
-        trial.cleanup.callback(connected.result.destroy)  # it may be a new sandbox, which is on no ledger
+    if connected.result is not None and connected.result.id != sandbox.id:
+        attempt(connected.result.destroy)  # a new sandbox is on no ledger, and this step may be repeated
+    elif connected.result is not None:
+        trial.cleanup.callback(connected.result.destroy)
     expect_gone(connected, "connecting")
 
 

@@ -213,5 +213,5 @@ class Drill:
 
     @property
     def patience(self) -> float:
-        """How long the end of a sandbox may take to show."""
+        """How long the end of a sandbox, or another failure, may take to show."""
         return self.trial.limit("environment_status_seconds", 10)

@@ -9,10 +9,8 @@ from sandcert.steps.tasks.sessions import short_lived
 
 
 def handoff_of(drill: Drill) -> Handoff:
-    """A handoff may trail a failure that no call reports: the end of a sandbox, or of a build on the Mac."""
-    record = drill.record()
-    patience = drill.patience if drill.sandbox_id or record.signing else 0
-    handoff = record.handoff or drill.trial.eventually(lambda: drill.record().handoff, patience)
+    """A handoff may trail its failure."""
+    handoff = drill.trial.eventually(lambda: drill.record().handoff, drill.patience)
     if handoff is None:
         raise Mismatch("a handoff to the task's owner", "none")
     expect(handoff.reason.strip(), "a reason for the handoff", handoff)
