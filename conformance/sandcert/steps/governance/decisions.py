@@ -47,6 +47,10 @@ def delivered(fleet: Fleet, user: str, machine: TestMachine, at_least: int) -> l
     return stored(fleet, user, DecisionFilter(sandbox_id=machine.id), at_least)
 
 
+def _fits(decision: Decision, wanted: dict[str, str]) -> bool:
+    return wanted.items() <= decision.model_dump().items()
+
+
 def _require_actor(decision: Decision, actor: str) -> None:
     expect(decision.actor in ("", actor), f"the actor {actor}, or none", decision)
 
@@ -60,11 +64,17 @@ def flushes(fleet: Fleet, computers: Computers, holder: str) -> None:
 def finds_decisions(fleet: Fleet, computers: Computers, user: str, how: str, holder: str, datatable: Table) -> None:
     """An empty cell matches anything."""
     machine = computers[holder]
-    left = delivered(fleet, user, machine, len(datatable) - 1)
+    table = [
+        {name.replace(" ", "_"): machine.path(cell) for name, cell in row.items() if cell} for row in rows(datatable)
+    ]
+    left = delivered(fleet, user, machine, len(table))
+    if how != "exactly":  # the others may have made up the number while these are still on their way
+        look = functools.partial(search, fleet, user, DecisionFilter(sandbox_id=machine.id))
+        awaited(fleet, lambda: [each for each in look() if any(_fits(each, wanted) for wanted in table)], len(table))
+        left = look()
     seen = [(each.source, each.verdict, each.path, each.access, each.matched_command) for each in left]
-    for row in rows(datatable):
-        wanted = {name.replace(" ", "_"): machine.path(cell) for name, cell in row.items() if cell}
-        match = next((each for each in left if wanted.items() <= each.model_dump().items()), None)
+    for wanted in table:
+        match = next((each for each in left if _fits(each, wanted)), None)
         expect(match, f"a decision with {wanted}", seen)
         left = [each for each in left if each is not match]
     expect(how != "exactly" or not left, "no other decision", left)
